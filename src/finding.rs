@@ -1,0 +1,138 @@
+//! What checks report about a draft: findings, and markers on clauses that no rule expresses.
+//!
+//! These types are stored with each revision, so a field may be added but never renamed.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What a finding asks of the signer. The order is the order of display.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Severity {
+    /// Something certain. It blocks sign-off.
+    Error,
+    /// Something that a correct draft could also trigger. It needs the signer's written waiver.
+    Warning,
+    /// Needs nothing.
+    Info,
+}
+
+/// One thing that a check found.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Stable, in snake case: clients match on it.
+    pub code: String,
+    pub severity: Severity,
+    /// What is wrong and where, in words for a policy owner.
+    pub message: String,
+    /// What to do about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+    pub file: Option<String>,
+    /// Counted from 1.
+    pub line: Option<usize>,
+    /// The rule's id, or its number from 1 where it has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clause: Option<String>,
+    /// Run inputs that show the fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Value>,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, code: &str, message: impl Into<String>) -> Self {
+        Self {
+            code: code.to_owned(),
+            severity,
+            message: message.into(),
+            remedy: None,
+            file: None,
+            line: None,
+            rule: None,
+            clause: None,
+            witness: None,
+        }
+    }
+
+    pub fn error(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message)
+    }
+
+    pub fn warning(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message)
+    }
+
+    pub fn info(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Info, code, message)
+    }
+
+    pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
+        self.remedy = Some(remedy.into());
+        self
+    }
+
+    pub fn in_file(mut self, file: &str) -> Self {
+        self.file = Some(file.to_owned());
+        self
+    }
+
+    pub fn at(mut self, file: &str, line: usize) -> Self {
+        self.line = Some(line);
+        self.in_file(file)
+    }
+
+    pub fn on_rule(mut self, rule: impl Into<String>) -> Self {
+        self.rule = Some(rule.into());
+        self
+    }
+
+    pub fn on_clause(mut self, clause: impl Into<String>) -> Self {
+        self.clause = Some(clause.into());
+        self
+    }
+
+    pub fn with_witness(mut self, witness: Value) -> Self {
+        self.witness = Some(witness);
+        self
+    }
+
+    /// `file:line`, as far as they are known.
+    pub fn place(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(match self.line {
+            Some(line) => format!("{file}:{line}"),
+            None => file.clone(),
+        })
+    }
+}
+
+/// Why no rule expresses a clause.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Reason {
+    /// The clause turns on a person's judgement.
+    Discretion,
+    /// The format cannot express it.
+    Unsupported,
+    /// It is applied somewhere else.
+    External,
+    /// The draft neither cites nor marks it.
+    Unaddressed,
+}
+
+/// A clause that no rule expresses. The signer acknowledges each one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Marker {
+    pub clause: String,
+    /// The clause's own words, without the limbs under it.
+    pub text: String,
+    pub reason: Reason,
+    pub note: Option<String>,
+}
