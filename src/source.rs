@@ -1,8 +1,46 @@
 //! Policy documents, split into the clauses that a lawyer would cite.
+//!
+//! Splitting runs in four linear passes: `lines` reads the layout, `blocks` undoes hard wrapping,
+//! `pieces` finds labels and roles, and `tree` gives each piece its parent and id. `cite` and
+//! `quote` then resolve citations against the result.
 
+/// Declares a regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($name:ident, $($part:expr),+ $(,)?) => {
+        static $name: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!($($part),+)).expect("the pattern is a valid constant")
+        });
+    };
+}
+
+mod blocks;
+mod cite;
+mod contents;
+mod headings;
+mod label;
+mod lines;
+mod markup;
+mod pieces;
+mod quote;
+mod series;
+mod table;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod wording;
+
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
+
+pub const MAX_BYTES: usize = 8 << 20;
+/// Blank lines do not count.
+pub const MAX_LINES: usize = 400_000;
+pub const MAX_CLAUSES: usize = 100_000;
+/// The most clauses that may stand above another.
+pub const MAX_DEPTH: usize = 32;
 
 /// A document's text and its clauses, in reading order.
 ///
@@ -11,6 +49,25 @@ use serde::{Deserialize, Serialize};
 pub struct Source {
     text: String,
     clauses: Vec<Clause>,
+    #[serde(skip)]
+    indexes: Indexes,
+}
+
+/// Look-up tables, each built from the text and clauses when it is first needed.
+#[derive(Debug, Clone, Default)]
+struct Indexes {
+    positions: OnceLock<HashMap<String, usize>>,
+    children: OnceLock<HashMap<String, Vec<usize>>>,
+    spellings: OnceLock<cite::Spellings>,
+    words: OnceLock<quote::Folded>,
+    verbatim: OnceLock<quote::Folded>,
+}
+
+/// Which indexes have been built makes no difference to what a source is.
+impl PartialEq for Indexes {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// One provision's own words, without the limbs under it.
@@ -59,6 +116,14 @@ impl Clause {
 pub enum SplitError {
     #[error("the document has no text")]
     Empty,
+    #[error("the document is larger than the limit of {} MiB", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error("the document has more lines than the limit of {MAX_LINES}")]
+    TooManyLines,
+    #[error("the document has more clauses than the limit of {MAX_CLAUSES}")]
+    TooManyClauses,
+    #[error("line {line} is nested deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep { line: usize },
 }
 
 /// Why a citation does not resolve.
@@ -69,9 +134,22 @@ pub struct CitationError {
 }
 
 impl Source {
+    /// Splits plain text or Markdown, telling which it is from the content.
     pub fn split(text: String) -> Result<Self, SplitError> {
-        let _ = text;
-        Err(SplitError::Empty)
+        if text.len() > MAX_BYTES {
+            return Err(SplitError::TooLarge);
+        }
+        let blocks = blocks::join(&lines::read(&text)?);
+        let pieces = pieces::cut(&text, blocks)?;
+        let clauses = tree::build(&text, &pieces)?;
+        if clauses.is_empty() {
+            return Err(SplitError::Empty);
+        }
+        Ok(Self {
+            text,
+            clauses,
+            indexes: Indexes::default(),
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -82,8 +160,33 @@ impl Source {
         &self.clauses
     }
 
+    /// The clause with exactly this id. [`Source::resolve`] accepts other spellings.
     pub fn clause(&self, id: &str) -> Option<&Clause> {
-        self.clauses.iter().find(|clause| clause.id == id)
+        self.position(id).map(|at| &self.clauses[at])
+    }
+
+    /// Where the clause with exactly this id stands in [`Source::clauses`].
+    pub fn position(&self, id: &str) -> Option<usize> {
+        let positions = self.indexes.positions.get_or_init(|| {
+            let ids = self.clauses.iter().map(|clause| clause.id.clone());
+            ids.zip(0..).collect()
+        });
+        positions.get(id).copied()
+    }
+
+    /// The clauses directly under a clause, in reading order.
+    pub fn children(&self, id: &str) -> impl Iterator<Item = &Clause> + use<'_> {
+        let children = self.indexes.children.get_or_init(|| {
+            let mut children: HashMap<String, Vec<usize>> = HashMap::new();
+            for (at, clause) in self.clauses.iter().enumerate() {
+                if let Some(parent) = &clause.parent {
+                    children.entry(parent.clone()).or_default().push(at);
+                }
+            }
+            children
+        });
+        let positions = children.get(id).into_iter().flatten();
+        positions.map(|&at| &self.clauses[at])
     }
 
     /// A clause exactly as it stands in the document, with its label, markup and white space.
@@ -91,13 +194,13 @@ impl Source {
         &self.text[clause.span.clone()]
     }
 
-    /// Finds the clauses that a citation covers: one, or several where a quote runs across them.
-    pub fn resolve(
-        &self,
-        clause: Option<&str>,
-        quote: Option<&str>,
-    ) -> Result<Vec<&Clause>, CitationError> {
-        let _ = quote;
-        Ok(clause.and_then(|id| self.clause(id)).into_iter().collect())
+    /// The cells of a table's row or header, without markup. Other clauses have none.
+    pub fn cells(&self, clause: &Clause) -> Vec<String> {
+        if !matches!(clause.role, Role::TableRow | Role::TableHeader) {
+            return Vec::new();
+        }
+        let mut rows = self.verbatim(clause).split(['\n', '\r']);
+        let row = rows.find(|row| !markup::squeeze(row).is_empty());
+        row.map(table::cells).unwrap_or_default()
     }
 }

@@ -1,0 +1,193 @@
+//! What the words and punctuation of legal English say about a passage's place and purpose.
+
+pattern!(
+    OBLIGATION,
+    r"(?i)\b(?:must|shall|may|will|should|cannot|can|need|needs|ought)\b|n['’]t\b"
+);
+// Lower case only: a title in capitals, such as "Who Is Covered", is no sentence.
+pattern!(
+    STATEMENT,
+    r"\b(?:is|are|was|were|has|have|had|do|does|did|means|includes?|appl(?:y|ies)|gets?|receives?",
+    r"|earns?|accrues?|pays|requires?|qualif(?:y|ies)|expires?|lapses?|ceases?|becomes?|takes?",
+    r"|applicable if|if|unless|allowed|permitted|prohibited|forbidden|banned|payable|entitled)\b",
+    r"|^(?:No|Not|Never|Only|Always|Do|All|Any|Each|Every|If|Unless|You|We|Please|Submit|Keep)\b"
+);
+pattern!(
+    AMOUNT,
+    r"(?i)[$€£¥%=]|\b\d+ ?(?:hours?|days?|weeks?|months?|years?|per ?cent|km|miles)\b"
+);
+pattern!(
+    CONNECTIVE_END,
+    r"(?:^| )(?:the|a|an|of|to|in|on|at|by|for|from|with|under|and|or|nor|but|if|unless|that|who",
+    r"|which|whose|where|when|than|as|is|are|be|has|have|must|shall|may|not|because|either|both",
+    r"|any|its|their|includes?|means|namely)$"
+);
+pattern!(
+    DEFINITION,
+    r#"^(?:(?:The (?:term|expression|word) |An? )?["“‘']([^"“”]{1,80}?)["”’']"#,
+    r"|([\p{L}][\p{L}\d’'/-]*(?: [\p{L}\d’'/-]+){0,5}?))",
+    r"(?: \([^)]{1,60}\))?(?:,[^.;:]{1,120},| (?:in relation to|of|for) [^.;:]{1,80}?)?:? ",
+    r"(?:shall )?(?:means?|includes|ha(?:s|ve) the (?:same )?meanings?|is defined|refers to)\b"
+);
+pattern!(
+    NOT_A_TERM,
+    r"(?i)^(?:this|that|these|it|which|and|but|or|also|in|for|if|the|an?|such)\b|\b(?:by|any|other)$"
+);
+pattern!(
+    REPEALED,
+    r"(?i)^(?:[\[(](?:repealed|revoked|reserved|omitted|deleted|spent)",
+    r"(?:(?:[,.:]| by | before )[^\]]{0,200})?[\])][.;]?",
+    r"|(?:repealed|revoked|reserved|intentionally (?:omitted|deleted|left blank))\.?",
+    r"|repealed(?:\. pub\. l\.| by (?:laws|acts|stats)\b|, \d{4}).{0,200}",
+    r"|(?:\. ?){3,})$"
+);
+pattern!(
+    HISTORY,
+    r"^(?:Compare: \d{4}",
+    r"|\[?(?:Section|Regulation|Schedule|Part|Subpart|Clause|Rule) \d[^:]{0,80}: ",
+    r"(?:amended|substituted|added|inserted|repealed|replaced|revoked), on ",
+    r"|\[(?:Section|Regulation) \S+ (?:amended|inserted)\b",
+    r"|(?:R\.S\.(?:[A-Z]\.)?,? )?\d{4},? c\. ?[A-Z\d][^ ]*(?: \([^)]+\))?, (?:ss?\.|Sch)",
+    r"|(?:SOR|SI)/\d+-\d+, ss?\. \d|O\. Reg\. \d+/\d+, s\.",
+    r"|\[\d+ FR \d+|\((?:Added |As added )?Pub\. ?L\. \d",
+    r"|\((?:[A-Z][a-z]+\.? \d+, \d{4}, ch\. |(?:Added|Amended) by Stats\. )",
+    r"|(?:Source|SOURCE|Authority|AUTHORITY|History|HISTORY): ?(?:\d+ (?:FR|U\.S\.C)|Laws |\d{4} c))"
+);
+pattern!(
+    NOTE,
+    r"^(?:Notes?|NOTES?|Editorial [Nn]ote|Marginal note)(?: \d+)?(?: to [^:]{1,40})? ?(?:[:.—–]| - |$)"
+);
+pattern!(
+    BINDING,
+    r"(?i)\b(?:must|shall|should|cannot|not|no|only|needs?|required?|requires|you|unless|except)\b",
+    r"|n['’]t\b"
+);
+pattern!(
+    POINTER,
+    r"(?i)\b(?:see|section|subsection|paragraph|schedule|act|regulations?|defined)\b"
+);
+pattern!(
+    EXAMPLE,
+    r"^(?:Examples?|EXAMPLES?)(?: \(?\d+\)?)?",
+    r"(?: (?:for|of) (?:sub)?(?:section|paragraph|regulation|clause)s? [^:]{1,40})? ?(?:[:.—–]| - |$)"
+);
+pattern!(
+    TABLE_CAPTION,
+    r"^(?:TABLE|Table)(?: [\dA-Z][\d.A-Z]{0,5})?(?:$| ?[:—–-])"
+);
+
+/// The last character, looking past closing quotation marks and brackets.
+pub fn last_mark(text: &str) -> Option<char> {
+    let closers = ['"', '”', '’', '\'', ')', ']', '*', '_'];
+    text.trim_end_matches(closers).chars().next_back()
+}
+
+pub fn starts_lower(text: &str) -> bool {
+    text.starts_with(char::is_lowercase)
+}
+
+pub fn ends_sentence(text: &str) -> bool {
+    matches!(last_mark(text), Some('.' | '?' | '!'))
+}
+
+/// Whether the text ends with a colon or dash, which promises more.
+pub fn ends_with_colon(text: &str) -> bool {
+    matches!(last_mark(text), Some(':' | '—' | '–' | '-' | '―'))
+}
+
+/// Whether the text ends as an item of a list does: `;`, `; and` or `, or`.
+pub fn ends_item(text: &str) -> bool {
+    let text = text.trim_end_matches(',');
+    let before = [" and", " or", " but"]
+        .iter()
+        .find_map(|word| text.strip_suffix(word));
+    before.is_some_and(|before| before.ends_with([';', ','])) || text.ends_with(';')
+}
+
+pub fn is_punctuated(text: &str) -> bool {
+    ends_sentence(text) || ends_with_colon(text) || ends_item(text) || text.ends_with(',')
+}
+
+/// Whether the last word is one that no sentence or title ends with.
+pub fn ends_with_connective(text: &str) -> bool {
+    CONNECTIVE_END.is_match(text.rsplit(' ').next().unwrap_or(text))
+}
+
+/// Whether the text breaks off for a list to complete it.
+pub fn leads_in(text: &str) -> bool {
+    ends_with_colon(text) || (ends_with_connective(text) && !ends_item(text))
+}
+
+/// Whether the text begins a sentence whose main verb can come only after its list.
+pub fn awaits_main_clause(text: &str) -> bool {
+    let opens = ["If", "Where", "When", "Unless"]
+        .iter()
+        .any(|word| text.split(|c: char| !c.is_alphabetic()).next() == Some(word));
+    let stem = text.trim_end_matches([':', '—', '–', '-', ' ']);
+    (opens || stem.ends_with(" who")) && !OBLIGATION.is_match(text)
+}
+
+pub fn has_obligation(text: &str) -> bool {
+    OBLIGATION.is_match(text)
+}
+
+pub fn has_amount(text: &str) -> bool {
+    AMOUNT.is_match(text)
+}
+
+/// Whether the text may state a rule, rather than name a subject.
+pub fn states_something(text: &str) -> bool {
+    has_obligation(text) || STATEMENT.is_match(text)
+}
+
+/// Whether the text is as short and as bare of punctuation as a title.
+pub fn has_title_shape(text: &str) -> bool {
+    text.len() <= 200
+        && text.contains(char::is_alphabetic)
+        && !starts_lower(text)
+        && (!is_punctuated(text) || text.ends_with('?') || text.ends_with(" etc."))
+        && !text.contains(". ")
+        && !ends_with_connective(text)
+}
+
+/// The term that the text defines, and whether it is in quotation marks.
+pub fn defined_term(text: &str) -> Option<(&str, bool)> {
+    let found = DEFINITION.captures(&text[..text.floor_char_boundary(300)])?;
+    if let Some(quoted) = found.get(1) {
+        return Some((quoted.as_str(), true));
+    }
+    let term = found.get(2)?.as_str();
+    (!NOT_A_TERM.is_match(term)).then_some((term, false))
+}
+
+pub fn is_repealed(text: &str) -> bool {
+    REPEALED.is_match(text)
+}
+
+/// Whether the text records where a provision came from or when it was amended.
+pub fn is_history(text: &str) -> bool {
+    HISTORY.is_match(text) && !text.contains(" shall ") && !text.contains(" must ")
+}
+
+pub fn opens_note(text: &str) -> bool {
+    NOTE.is_match(text)
+}
+
+/// Whether a "Note:" only points elsewhere. Handbooks put real rules after the same word.
+pub fn is_explanatory_note(text: &str) -> bool {
+    opens_note(text) && POINTER.is_match(text) && !BINDING.is_match(text) && !has_amount(text)
+}
+
+pub fn opens_example(text: &str) -> bool {
+    EXAMPLE.is_match(text)
+}
+
+/// Whether the text is only the caption of a note or example, whose words follow.
+pub fn is_aside_caption(text: &str) -> bool {
+    let caption = EXAMPLE.find(text).or_else(|| NOTE.find(text));
+    caption.is_some_and(|caption| caption.len() == text.len())
+}
+
+pub fn is_table_caption(text: &str) -> bool {
+    TABLE_CAPTION.is_match(text) && !states_something(text)
+}
