@@ -13,8 +13,14 @@ pattern!(
     r"|one|two|three|four|five|six|seven|eight|nine|ten|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)",
     r"|§|\(\w{1,5}\) (?:and|or|to|through))$"
 );
-pattern!(SELF_REFERENCE, r"(?i)\b(?:this|that|these|those|following|the) \S+$");
-pattern!(CLOSING_OPENER, r"^(?:unless|but|then|and,|except|provided) ");
+pattern!(
+    SELF_REFERENCE,
+    r"(?i)\b(?:this|that|these|those|following|the) \S+$"
+);
+pattern!(
+    CLOSING_OPENER,
+    r"^(?:unless|but|then|and,|except|provided) "
+);
 
 /// A paragraph, heading or row.
 #[derive(Debug)]
@@ -42,7 +48,7 @@ pub fn join(lines: &[Line]) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut start = 0;
     while start < lines.len() {
-        let label = joiner.label_of(&lines[start]);
+        let label = joiner.label_of(start);
         if let Some((label, _)) = &label {
             joiner.remember(label);
         }
@@ -59,7 +65,11 @@ pub fn join(lines: &[Line]) -> Vec<Block> {
 fn block(lines: &[Line], labelled: bool) -> Option<Block> {
     let first = &lines[0];
     let raw = || lines.iter().map(|line| line.raw);
-    let body = lines.iter().map(|line| line.body).collect::<Vec<_>>().join(" ");
+    let body = lines
+        .iter()
+        .map(|line| line.body)
+        .collect::<Vec<_>>()
+        .join(" ");
     let text = match first.kind {
         Kind::Decoration => return None,
         Kind::Row { .. } => {
@@ -77,7 +87,7 @@ fn block(lines: &[Line], labelled: bool) -> Option<Block> {
         _ if lines.len() == 1 => first.shown.clone(),
         _ => markup::plain(&body),
     };
-    (!text.is_empty()).then(|| Block {
+    text.contains(|c| !"*_=- ".contains(c)).then(|| Block {
         start: first.start,
         kind: first.kind,
         text,
@@ -102,8 +112,12 @@ fn margin(lines: &[Line]) -> Option<usize> {
             && !next.after_blank
             && next.bullet.is_none()
             && !wording::is_punctuated(&line.shown)
-            && wording::starts_lower(&next.shown)
-            && label::parse(&next.shown).is_none()
+            && match label::parse(&next.shown) {
+                Some((label, _)) => wording::ends_with_connective(&line.shown) && label.is_major(),
+                None => {
+                    wording::starts_lower(&next.shown) || wording::ends_with_connective(&line.shown)
+                }
+            }
     };
     let mut reaches: Vec<usize> = lines
         .windows(2)
@@ -122,8 +136,13 @@ fn margin(lines: &[Line]) -> Option<usize> {
 /// Whether this is Markdown in which only a blank line ends a paragraph.
 fn is_spaced_markdown(lines: &[Line]) -> bool {
     let is_paragraph = |line: &Line| line.kind == Kind::Text && line.bullet.is_none();
-    let spaced = lines.iter().filter(|line| line.after_blank && is_paragraph(line));
-    let headings = lines.iter().filter(|line| matches!(line.kind, Kind::Heading(_))).count();
+    let spaced = lines
+        .iter()
+        .filter(|line| line.after_blank && is_paragraph(line));
+    let headings = lines
+        .iter()
+        .filter(|line| matches!(line.kind, Kind::Heading(_)))
+        .count();
     headings > 0 && spaced.count() * 2 >= headings
 }
 
@@ -136,14 +155,26 @@ struct Joiner<'a> {
 }
 
 impl<'a> Joiner<'a> {
-    fn label_of(&self, line: &'a Line) -> Option<(Label, &'a str)> {
+    fn label_of(&self, at: usize) -> Option<(Label, &'a str)> {
+        let line = &self.lines[at];
         let (label, rest) = label::parse(line.shown.trim_start_matches(['*', '_']))?;
         let believed = match line.kind {
-            Kind::Heading(_) => !label.doubtful || rest.is_empty() || label.form != Form::Bare || self.expects(&label),
+            Kind::Heading(_) => {
+                !label.doubtful
+                    || rest.is_empty()
+                    || label.form != Form::Bare
+                    || self.expects(&label)
+            }
             Kind::Text if label.form == Form::Bare && !label.number.contains('.') => {
-                // Alone it is a page number, and after a bullet a quantity.
-                let counts = rest.is_empty() || line.bullet.is_some() && !rest.starts_with('(');
-                !counts && (!label.doubtful || self.expects(&label))
+                // Alone it is a page number, unless `(1)` follows. After a bullet it is a quantity.
+                if rest.is_empty() {
+                    self.lines
+                        .get(at + 1)
+                        .is_some_and(|next| next.shown.starts_with("(1) "))
+                } else {
+                    (line.bullet.is_none() || rest.starts_with('('))
+                        && (!label.doubtful || self.expects(&label))
+                }
             }
             Kind::Text => !label.doubtful || self.expects(&label),
             _ => false,
@@ -154,12 +185,22 @@ impl<'a> Joiner<'a> {
     /// Whether the numbering so far leads to this label.
     fn expects(&self, label: &Label) -> bool {
         if label.is_major() {
-            return !self.last_section.is_empty() && series::section_follows(&label.number, &self.last_section);
+            return !self.last_section.is_empty()
+                && series::section_follows(&label.number, &self.last_section);
         }
-        series::readings(&label.number).into_iter().any(|reading| {
-            let earlier = self.last_limbs.get(&(label.form, reading.series));
-            reading.is_first() || earlier.into_iter().flatten().any(|&last| reading.follows(last))
-        })
+        let readings = series::readings(&label.number);
+        readings
+            .iter()
+            .any(|&reading| self.expects_reading(label.form, reading))
+    }
+
+    fn expects_reading(&self, form: Form, reading: Reading) -> bool {
+        let mut earlier = self
+            .last_limbs
+            .get(&(form, reading.series))
+            .into_iter()
+            .flatten();
+        reading.is_first() || earlier.any(|&last| reading.follows(last))
     }
 
     fn remember(&mut self, label: &Label) {
@@ -167,9 +208,17 @@ impl<'a> Joiner<'a> {
         if label.is_major() || label.form == Form::Dot && label.is_numeric() {
             self.last_section.clone_from(number);
         }
-        for reading in series::readings(number) {
-            // Two are kept, since `(i)` the numeral must not make us forget the letter before it.
-            let recent = self.last_limbs.entry((label.form, reading.series)).or_default();
+        let mut readings = series::readings(number);
+        let expected = |reading: &Reading| self.expects_reading(label.form, *reading);
+        if readings.iter().any(expected) {
+            readings.retain(expected);
+        }
+        for reading in readings {
+            // Two are kept, since a list can stand inside another of the same series.
+            let recent = self
+                .last_limbs
+                .entry((label.form, reading.series))
+                .or_default();
             recent.insert(0, reading);
             recent.truncate(2);
         }
@@ -184,13 +233,15 @@ impl<'a> Joiner<'a> {
             (Kind::Text, Kind::Text) => {}
             _ => return false,
         }
-        let full = self.margin.is_some_and(|margin| reach(last, line) >= margin);
+        let full = self
+            .margin
+            .is_some_and(|margin| reach(last, line) >= margin);
         if line.bullet.is_some() {
             // A dash in mid-sentence can land at the start of a line.
             let is_dash = matches!(line.bullet, Some('–' | '—')) && first.bullet.is_none();
             return is_dash && full && !line.after_blank && !wording::is_punctuated(&last.shown);
         }
-        if let Some((label, rest)) = self.label_of(line) {
+        if let Some((label, rest)) = self.label_of(at) {
             return !line.after_blank && self.is_wrapped_number(first, last, &label, rest, full);
         }
         let alone = at == start + 1;
@@ -205,54 +256,83 @@ impl<'a> Joiner<'a> {
         }
         if line.after_blank {
             // A page can end in mid-sentence.
-            return full && !wording::is_punctuated(&last.shown) && wording::starts_lower(&line.shown);
+            return full
+                && !wording::is_punctuated(&last.shown)
+                && wording::starts_lower(&line.shown);
         }
         if alone && markup::is_bold(first.body) && !wording::starts_lower(&line.shown) {
             return false;
         }
-        self.runs_on(first, at, opening.is_some(), full)
+        self.runs_on(first, at, opening.map(|(_, words)| *words), full)
     }
 
     /// Whether a number at the start of a line is only part of the sentence on the line before.
-    fn is_wrapped_number(&self, first: &Line, last: &Line, label: &Label, rest: &str, full: bool) -> bool {
+    fn is_wrapped_number(
+        &self,
+        first: &Line,
+        last: &Line,
+        label: &Label,
+        rest: &str,
+        full: bool,
+    ) -> bool {
         let before = last.shown.as_str();
-        if wording::ends_sentence(before) || wording::ends_with_colon(before) || wording::ends_item(before) {
+        if wording::ends_sentence(before)
+            || wording::ends_with_colon(before)
+            || wording::ends_item(before)
+        {
             return false;
         }
         let awaited = AWAITS_NUMBER.is_match(before) && !SELF_REFERENCE.is_match(before);
-        let continues_sentence = wording::starts_lower(rest) || rest.is_empty() || rest.starts_with('(');
-        if awaited && (continues_sentence && (full || !self.expects(label) || wording::starts_lower(before.rsplit(' ').next().unwrap_or("")) && !label.is_first()) || full && !self.expects(label)) {
+        let continues_sentence =
+            wording::starts_lower(rest) || rest.is_empty() || rest.starts_with('(');
+        // A heading or lead-in can end in "section" too, but then the number is the expected one.
+        let surprising = !self.expects(label);
+        let is_reference = if continues_sentence {
+            full || surprising || !label.is_first()
+        } else {
+            full && surprising
+        };
+        if awaited && is_reference {
             return true;
         }
         if label.is_major() {
-            let after_title = !wording::starts_lower(&first.shown) && !wording::has_obligation(&first.shown);
-            let stands = self.expects(label) || after_title && !rest.is_empty();
+            let after_title =
+                !wording::starts_lower(&first.shown) && !wording::has_obligation(&first.shown);
+            let stands = !surprising || after_title && !rest.is_empty();
             return wording::ends_with_connective(before) || full && !stands;
         }
-        full && !self.expects(label) && (continues_sentence || wording::ends_with_connective(before))
+        full && surprising && (continues_sentence || wording::ends_with_connective(before))
     }
 
     /// Whether an unnumbered line goes on from the one directly above it.
-    fn runs_on(&self, first: &Line, at: usize, labelled: bool, full: bool) -> bool {
+    ///
+    /// `words` are those after the block's label, if it has one.
+    fn runs_on(&self, first: &Line, at: usize, words: Option<&str>, full: bool) -> bool {
+        let labelled = words.is_some();
         let (before, line) = (self.lines[at - 1].shown.as_str(), &self.lines[at]);
         let text = line.shown.as_str();
         let stopped = wording::ends_sentence(before) || wording::ends_item(before);
-        if (stopped || !full) && (wording::opens_note(text) || wording::opens_example(text) || wording::is_history(text)) {
+        if (stopped || !full)
+            && (wording::opens_note(text)
+                || wording::opens_example(text)
+                || wording::is_history(text))
+        {
             return false;
         }
         let listed = labelled || first.bullet.is_some();
-        let hangs = listed && line.indent > first.indent && (first.bullet.is_some() || self.margin.is_some());
+        let hangs = listed
+            && line.indent > first.indent
+            && (first.bullet.is_some() || self.margin.is_some());
         if self.spaced_markdown && (!listed || hangs) {
             return true;
         }
         if full || hangs {
-            let defines = wording::defined_term(text).is_some_and(|(_, quoted)| quoted || !wording::ends_sentence(before));
-            let closes = listed && before.ends_with(';') && CLOSING_OPENER.is_match(text);
-            let outdented = listed && line.indent < self.lines[at - 1].indent.min(first.indent);
-            let starts_afresh = stopped && (defines || closes || self.is_marginal_heading(at))
-                || wording::ends_with_colon(before) && defines
-                || outdented && wording::is_punctuated(before) && self.is_hanging_layout(first, at);
-            return !starts_afresh;
+            return !self.starts_afresh(
+                first,
+                at,
+                listed,
+                words.is_some_and(wording::starts_lower),
+            );
         }
         if stopped || wording::ends_with_colon(before) {
             return false;
@@ -260,21 +340,49 @@ impl<'a> Joiner<'a> {
         if before.ends_with(',') {
             return !listed && wording::defined_term(text).is_none();
         }
-        wording::ends_with_connective(before) || wording::starts_lower(text) && !(labelled && self.margin.is_none() && before.len() > 100)
+        // So long a limb was not wrapped, and the words under it close its list.
+        let whole_limb = labelled && self.margin.is_none() && before.len() > 100;
+        wording::ends_with_connective(before)
+            || wording::starts_lower(text.trim_start_matches('(')) && !whole_limb
     }
 
-    /// Whether this block's earlier lines kept its indent, so that leaving it means something.
-    fn is_hanging_layout(&self, first: &Line, at: usize) -> bool {
-        self.lines[at - 1].start != first.start
+    /// Whether the words show a new paragraph where the layout cannot, the line above being full.
+    fn starts_afresh(&self, first: &Line, at: usize, listed: bool, is_fragment: bool) -> bool {
+        let (last, line) = (&self.lines[at - 1], &self.lines[at]);
+        let (before, text) = (last.shown.as_str(), line.shown.as_str());
+        if !wording::is_punctuated(before) {
+            return false;
+        }
+        // A block whose earlier lines kept their indent ends where the indent does.
+        let outdented = last.start != first.start && line.indent < last.indent.min(first.indent);
+        let closes = before.ends_with(';') && CLOSING_OPENER.is_match(text);
+        // A limb that is only part of a sentence holds no second sentence.
+        let finished = is_fragment
+            && !self.spaced_markdown
+            && wording::surely_ends_sentence(before)
+            && text.starts_with(char::is_uppercase)
+            && line.indent <= first.indent;
+        if listed && (outdented || closes || finished) {
+            return true;
+        }
+        let sentence_ended = wording::ends_sentence(before);
+        let defines = wording::defined_term(text)
+            .is_some_and(|(term, quoted)| quoted || wording::starts_lower(term) || !sentence_ended);
+        !before.ends_with(',') && defines
+            || !wording::ends_with_colon(before)
+                && !before.ends_with(',')
+                && self.is_marginal_heading(at)
     }
 
     /// Whether a title of one or two lines starts here, above a numbered provision.
     fn is_marginal_heading(&self, at: usize) -> bool {
         let mut title = String::new();
-        for line in self.lines[at..].iter().take(3) {
-            if let Some((label, rest)) = self.label_of(line) {
+        for (at, line) in (at..).zip(&self.lines[at..]).take(3) {
+            if let Some((label, rest)) = self.label_of(at) {
                 let heads = label.is_major() || label.is_numeric() && !wording::starts_lower(rest);
-                return heads && wording::has_title_shape(title.trim_end()) && !AWAITS_NUMBER.is_match(title.trim_end());
+                return heads
+                    && wording::has_title_shape(title.trim_end())
+                    && !AWAITS_NUMBER.is_match(title.trim_end());
             }
             title.push_str(&line.shown);
             title.push(' ');

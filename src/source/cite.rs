@@ -34,11 +34,15 @@ impl Spellings {
         let mut ids: HashMap<String, Vec<usize>> = HashMap::new();
         let mut titles: HashMap<String, Vec<usize>> = HashMap::new();
         for (at, clause) in clauses.iter().enumerate() {
-            ids.entry(key(&clause.id).to_lowercase()).or_default().push(at);
+            ids.entry(key(&clause.id).to_lowercase())
+                .or_default()
+                .push(at);
             if clause.role == Role::Heading {
                 let whole = format!("{} {}", clause.label, clause.words);
                 let division = clause.id.contains('/') && clause.label.contains(' ');
-                let names = [&clause.words, &whole].into_iter().chain(division.then_some(&clause.label));
+                let names = [&clause.words, &whole]
+                    .into_iter()
+                    .chain(division.then_some(&clause.label));
                 for name in names {
                     let named = titles.entry(key(name).to_lowercase()).or_default();
                     if named.last() != Some(&at) {
@@ -50,8 +54,17 @@ impl Spellings {
         titles.remove("");
         let mut sorted: Vec<usize> = (0..clauses.len()).collect();
         sorted.sort_unstable_by_key(|&at| &clauses[at].id);
-        let is_section = |clause: &Clause| !clause.label.is_empty() && !clause.id.contains('(') && clause.label.contains(|c: char| c.is_ascii_digit());
-        Self { ids, titles, sorted, has_section_numbers: clauses.iter().any(is_section) }
+        let is_section = |clause: &Clause| {
+            !clause.label.is_empty()
+                && !clause.id.contains('(')
+                && clause.label.contains(|c: char| c.is_ascii_digit())
+        };
+        Self {
+            ids,
+            titles,
+            sorted,
+            has_section_numbers: clauses.iter().any(is_section),
+        }
     }
 }
 
@@ -77,7 +90,10 @@ fn key(id: &str) -> String {
 }
 
 fn error(message: String, remedy: impl Into<String>) -> CitationError {
-    CitationError { message, remedy: Some(remedy.into()) }
+    CitationError {
+        message,
+        remedy: Some(remedy.into()),
+    }
 }
 
 /// The start of what a person typed, short enough for a message.
@@ -94,9 +110,16 @@ impl Source {
     ///
     /// With an id, the quote must overlap that clause's own words. Its closing words, tables and
     /// unnumbered paragraphs count as its own, and are what is returned; its numbered limbs do not.
-    pub fn resolve(&self, clause: Option<&str>, quote: Option<&str>) -> Result<Vec<&Clause>, CitationError> {
+    pub fn resolve(
+        &self,
+        clause: Option<&str>,
+        quote: Option<&str>,
+    ) -> Result<Vec<&Clause>, CitationError> {
         if quote.is_some_and(quote::is_blank) {
-            return Err(error("The quote is empty.".into(), "Copy some words from the source, or leave the quote out."));
+            return Err(error(
+                "The quote is empty.".into(),
+                "Copy some words from the source, or leave the quote out.",
+            ));
         }
         let named = clause.map(|id| self.find_clause(id)).transpose()?;
         let covered = match (named, quote) {
@@ -104,19 +127,27 @@ impl Source {
             (Some(at), None) => vec![at],
             (None, Some(quote)) => self.find_quote(quote)?,
             (None, None) => {
-                return Err(error("The citation names no clause and has no quote.".into(), "Give a clause id, a quote from the source, or both."));
+                return Err(error(
+                    "The citation names no clause and has no quote.".into(),
+                    "Give a clause id, a quote from the source, or both.",
+                ));
             }
         };
         Ok(covered.into_iter().map(|at| &self.clauses[at]).collect())
     }
 
     fn spellings(&self) -> &Spellings {
-        self.indexes.spellings.get_or_init(|| Spellings::new(&self.clauses))
+        self.indexes
+            .spellings
+            .get_or_init(|| Spellings::new(&self.clauses))
     }
 
     fn find_clause(&self, typed: &str) -> Result<usize, CitationError> {
         let typed = markup::squeeze(typed);
-        let bare = UNIT.captures(&typed).and_then(|found| found.get(1)).map_or(typed.as_str(), |id| id.as_str());
+        let bare = UNIT
+            .captures(&typed)
+            .and_then(|found| found.get(1))
+            .map_or(typed.as_str(), |id| id.as_str());
         if let Some(at) = self.position(&typed) {
             return Ok(at);
         }
@@ -128,7 +159,10 @@ impl Source {
             )),
             several => Err(error(
                 format!("“{}” could mean more than one clause.", excerpt(&typed)),
-                format!("Use one of these ids: {}.", self.list(several.iter().copied())),
+                format!(
+                    "Use one of these ids: {}.",
+                    self.list(several.iter().copied())
+                ),
             )),
         }
     }
@@ -139,17 +173,25 @@ impl Source {
         let by_id = |id: &str| {
             let key = key(id);
             let found = spellings.ids.get(&key.to_lowercase())?;
-            let same_case = found.iter().take(SHOWN).find(|&&at| self::key(&self.clauses[at].id) == key);
+            let same_case = found
+                .iter()
+                .take(SHOWN)
+                .find(|&&at| self::key(&self.clauses[at].id) == key);
             Some(same_case.map_or_else(|| found.clone(), |&at| vec![at]))
         };
         // An excerpt that starts at `(a)` does not say which section it is from.
         let in_excerpt = || {
-            let limbs = SECTION_NUMBER.captures(bare).filter(|_| !spellings.has_section_numbers)?;
+            let limbs = SECTION_NUMBER
+                .captures(bare)
+                .filter(|_| !spellings.has_section_numbers)?;
             by_id(&limbs[1])
         };
         let by_title = || spellings.titles.get(&key(typed).to_lowercase()).cloned();
         let by_number = || by_id(bare).filter(|_| !bare.starts_with(char::is_alphabetic));
-        let found = by_number().or_else(by_title).or_else(|| by_id(typed)).or_else(|| by_id(bare));
+        let found = by_number()
+            .or_else(by_title)
+            .or_else(|| by_id(typed))
+            .or_else(|| by_id(bare));
         found.or_else(in_excerpt).unwrap_or_default()
     }
 
@@ -161,15 +203,27 @@ impl Source {
         let mut near = sorted[middle.saturating_sub(25)..sorted.len().min(middle + 25)].to_vec();
         near.sort_by_cached_key(|&at| {
             let id = &self.clauses[at].id;
-            let shared = id.bytes().zip(typed.bytes()).take_while(|(a, b)| a == b).count();
-            (strsim::levenshtein(id, &typed), std::cmp::Reverse(shared), at)
+            let shared = id
+                .bytes()
+                .zip(typed.bytes())
+                .take_while(|(a, b)| a == b)
+                .count();
+            (
+                strsim::levenshtein(id, &typed),
+                std::cmp::Reverse(shared),
+                at,
+            )
         });
         near.truncate(3);
         near
     }
 
     fn list(&self, positions: impl IntoIterator<Item = usize>) -> String {
-        let mut ids: Vec<&str> = positions.into_iter().take(SHOWN + 1).map(|at| self.clauses[at].id.as_str()).collect();
+        let mut ids: Vec<&str> = positions
+            .into_iter()
+            .take(SHOWN + 1)
+            .map(|at| self.clauses[at].id.as_str())
+            .collect();
         if ids.len() > SHOWN {
             ids[SHOWN] = "and others";
         }
@@ -184,7 +238,10 @@ impl Source {
         let found = self.occurrences(quote, 0..self.clauses.len(), |_| true, SHOWN + 1);
         if found.is_empty() {
             let message = format!("The words “{}” are not in the source.", excerpt(quote));
-            return Err(error(message, "Copy the words exactly, with their capitals and punctuation, and leave none out."));
+            return Err(error(
+                message,
+                "Copy the words exactly, with their capitals and punctuation, and leave none out.",
+            ));
         }
         Ok(found)
     }
@@ -192,7 +249,11 @@ impl Source {
     fn find_quote(&self, quote: &str) -> Result<Vec<usize>, CitationError> {
         let mut found = self.search_everywhere(quote)?;
         if found.len() > 1 {
-            let message = format!("The words “{}” are in several clauses: {}.", excerpt(quote), self.holders(&found));
+            let message = format!(
+                "The words “{}” are in several clauses: {}.",
+                excerpt(quote),
+                self.holders(&found)
+            );
             return Err(error(message, "Name the clause too, or quote more of it."));
         }
         Ok(found.swap_remove(0).clauses)
@@ -207,9 +268,15 @@ impl Source {
         let stem = id.strip_suffix("-heading").unwrap_or(id);
         let is_own = |at: usize| {
             let tail = self.clauses[at].id.strip_prefix(stem);
-            tail.is_some_and(|tail| tail.is_empty() || OWN_PART.is_match(tail) && !tail.contains('('))
+            tail.is_some_and(|tail| {
+                tail.is_empty() || OWN_PART.is_match(tail) && !tail.contains('(')
+            })
         };
-        let mut found = self.occurrences(quote, named..self.clauses.len(), is_own, SHOWN + 1);
+        let top = self.position(stem).map_or(named, |top| top.max(named));
+        let is_under =
+            |clause: &&Clause| clause.depth > self.clauses[top].depth || clause.role == Role::Note;
+        let end = top + 1 + self.clauses[top + 1..].iter().take_while(is_under).count();
+        let mut found = self.occurrences(quote, named..end, is_own, SHOWN + 1);
         if found.len() == 1 {
             return Ok(found.swap_remove(0).clauses);
         }
@@ -217,7 +284,10 @@ impl Source {
             found = self.search_everywhere(quote)?;
         }
         let holders = self.holders(&found);
-        let message = format!("The words “{}” are not in clause {id} itself, but in {holders}.", excerpt(quote));
+        let message = format!(
+            "The words “{}” are not in clause {id} itself, but in {holders}.",
+            excerpt(quote)
+        );
         let remedy = match found.len() {
             1 => format!("Cite {holders}, or quote the words of {id}."),
             _ => format!("Cite one of those, or quote the words of {id}."),

@@ -8,7 +8,10 @@ pattern!(
     r"(?i)^(?:(?:table of )?(?:contents|provisions)|arrangement of (?:sections|regulations|clauses|rules)):?$"
 );
 pattern!(PAGE_NUMBER, r"(?:(?:\. ?){3,}|…+|\s)\s*\d{1,4}$");
-pattern!(SET_OFF_PAGE_NUMBER, r"(?:(?:\. ?){3,}|…+|\t|\s\s)\s*\d{1,4}$");
+pattern!(
+    SET_OFF_PAGE_NUMBER,
+    r"(?:(?:\. ?){3,}|…+|\t|\s\s)\s*\d{1,4}$"
+);
 pattern!(ANCHOR_LINK, r"^(?:[\d.]+\s+)?\[[^\]]+\]\(#[^)]*\)$");
 
 pub fn mark(lines: &mut [Line]) {
@@ -24,7 +27,10 @@ pub fn mark(lines: &mut [Line]) {
         }
         at += 1;
         if titled {
-            let candidates = lines[at..].iter().take_while(|line| could_be_entry(line)).count();
+            let candidates = lines[at..]
+                .iter()
+                .take_while(|line| could_be_entry(line))
+                .count();
             let entries = count_entries(&lines[at..at + candidates]);
             for line in &mut lines[at..at + entries] {
                 if line.kind != Kind::Decoration {
@@ -37,12 +43,14 @@ pub fn mark(lines: &mut [Line]) {
 }
 
 fn is_listed(line: &Line) -> bool {
-    (line.bullet.is_some() || label::parse(&line.shown).is_some()) && !wording::has_obligation(&line.shown)
+    (line.bullet.is_some() || label::parse(&line.shown).is_some())
+        && !wording::has_obligation(&line.shown)
 }
 
 fn could_be_entry(line: &Line) -> bool {
     let text = &line.shown;
-    let is_prose = wording::is_punctuated(text) && wording::states_something(text) && !text.ends_with('?');
+    let is_prose =
+        wording::is_punctuated(text) && wording::states_something(text) && !text.ends_with('?');
     matches!(line.kind, Kind::Text | Kind::Heading(_) | Kind::Decoration)
         && text.len() <= 250
         && !is_prose
@@ -67,6 +75,12 @@ fn count_entries(lines: &[Line]) -> usize {
 fn key(line: &Line) -> String {
     let title = PAGE_NUMBER.replace(&line.shown, "");
     // In "Part 1" the number is no page.
-    let title = if title.contains([' ', '.']) || line.shown.contains("..") { &title } else { line.shown.as_str() };
-    title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+    let title = if title.contains([' ', '.']) || line.shown.contains("..") {
+        &title
+    } else {
+        line.shown.as_str()
+    };
+    title
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }

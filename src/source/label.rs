@@ -24,7 +24,7 @@ pattern!(
 );
 pattern!(
     BARE,
-    r"^(\d{1,4}[A-Z]{0,3}(?:\.\d{1,4}[A-Z]{0,2}){0,6}|[A-Z](?:\.\d{1,3}){1,5})\.?"
+    r"^(\d{1,3}-\d{1,3}[A-Z]?|\d{1,4}[A-Z]{0,3}(?:\.\d{1,4}[A-Z]{0,2}){0,6}|[A-Z](?:\.\d{1,3}){1,5})\.?"
 );
 pattern!(
     RANGE_END,
@@ -103,7 +103,14 @@ impl Label {
     }
 
     pub fn is_schedule(&self) -> bool {
-        let keywords = ["schedule", "annex", "annexure", "appendix", "exhibit", "attachment"];
+        let keywords = [
+            "schedule",
+            "annex",
+            "annexure",
+            "appendix",
+            "exhibit",
+            "attachment",
+        ];
         keywords.contains(&self.keyword.as_str())
     }
 }
@@ -120,13 +127,19 @@ pub fn parse(text: &str) -> Option<(Label, &str)> {
         label.doubtful = false;
         return Some((label, rest));
     }
+    // Text copied from a web page can lose the space: `(a)is`. But `(s)he` is a word.
+    if label.form == Form::Bracket && after.starts_with(|c: char| c.is_alphabetic() || c == '“') {
+        label.doubtful = !label.is_numeric();
+        return Some((label, after));
+    }
     let rest = after_separator(after)?;
     let reads_as_label = match label.form {
         Form::Division | Form::Named => opens_provision(rest),
         Form::Bare => {
             let decimal = label.number.contains('.');
             let plain = opens_provision(rest) && !QUANTITY.is_match(rest) && !rest.is_empty();
-            let worded = !rest.starts_with(|c: char| c.is_ascii_digit() || "%$€£=+×<>&/".contains(c));
+            let worded =
+                !rest.starts_with(|c: char| c.is_ascii_digit() || "%$€£=+×<>&/".contains(c));
             let dashed = after.trim_start().starts_with(['-', '–']) && !decimal;
             label.doubtful |= !(plain && worded) && label.number.matches('.').count() < 2;
             decimal || rest.is_empty() || (plain && worded && !(dashed && rest.starts_with('(')))
@@ -146,7 +159,11 @@ fn keyworded(text: &str) -> Option<(Label, &str)> {
     };
     let number = found.get(2).map_or("", |number| number.as_str());
     let mut label = Label::new(form, &found[0], &number.replace('–', "-"));
-    label.keyword = match found[1].trim_end_matches([' ', '.']).to_lowercase().as_str() {
+    label.keyword = match found[1]
+        .trim_end_matches([' ', '.'])
+        .to_lowercase()
+        .as_str()
+    {
         "sec" | "§" | "§§" => "section".to_owned(),
         "art" => "article".to_owned(),
         keyword => keyword.to_owned(),
@@ -171,7 +188,11 @@ fn bracketed(text: &str) -> Option<(Label, &str)> {
 fn suffixed(text: &str) -> Option<(Label, &str)> {
     let found = SUFFIXED.captures(text)?;
     let (printed, after) = text.split_at(found[1].len() + 1);
-    let form = if &found[2] == "." { Form::Dot } else { Form::HalfBracket };
+    let form = if &found[2] == "." {
+        Form::Dot
+    } else {
+        Form::HalfBracket
+    };
     let mut label = Label::new(form, printed, &found[1]);
     label.doubtful = is_year(&label.number) || (form == Form::Dot && !label.is_numeric());
     (!series::readings(&label.number).is_empty()).then_some((label, after))
@@ -197,7 +218,9 @@ fn repealed_range(mut after: &str) -> Option<(&str, &str)> {
         after = &after[found[0].len()..];
     }
     let rest = after.trim_start();
-    through.filter(|_| wording::is_repealed(rest)).zip(Some(rest))
+    through
+        .filter(|_| wording::is_repealed(rest))
+        .zip(Some(rest))
 }
 
 /// The words after a number, unless the number runs on into them.
@@ -209,7 +232,11 @@ fn after_separator(after: &str) -> Option<&str> {
     let rest = after.trim_start();
     let undashed = rest.trim_start_matches(['—', '–', '-']);
     let is_minus = undashed.starts_with(|c: char| c.is_ascii_digit() || "$€£".contains(c));
-    Some(if is_minus { rest } else { undashed.trim_start() })
+    Some(if is_minus {
+        rest
+    } else {
+        undashed.trim_start()
+    })
 }
 
 /// Whether these words, after any bracketed numbers, start afresh: "Section 5(1) applies" does not.

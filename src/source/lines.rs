@@ -10,7 +10,10 @@ pattern!(
     r"^(?:([-*+–—])\s+|(o)(?:\t|\s\s)\s*|([•◦▪▫■□●○‣⁃·➢►✓\x{f0b7}\x{f0a7}])\s*)(?:\[[ xX]\]\s+)?"
 );
 pattern!(QUOTE_MARKS, r"^(?:>\s*)+");
-pattern!(LINK_TARGET, r#"^\[[^\]^]+\]:\s+(?:https?:|mailto:|[/#<.])\S*(?:\s+".*")?$"#);
+pattern!(
+    LINK_TARGET,
+    r#"^\[[^\]^]+\]:\s+(?:https?:|mailto:|[/#<.])\S*(?:\s+".*")?$"#
+);
 pattern!(METADATA, r"^(?:[\w-]+ ?[:=](?:\s|$)|- |#)");
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,8 +21,13 @@ pub enum Kind {
     Text,
     /// A Markdown heading of this level.
     Heading(usize),
-    Row { header: bool, first: bool },
-    Code { first: bool },
+    Row {
+        header: bool,
+        first: bool,
+    },
+    Code {
+        first: bool,
+    },
     FrontMatter,
     /// An entry in a table of contents.
     Contents,
@@ -68,7 +76,9 @@ pub fn read(text: &str) -> Result<Vec<Line<'_>>, SplitError> {
 
 /// The number, from 1, of the line that holds a byte.
 pub fn number_at(text: &str, offset: usize) -> usize {
-    physical_lines(text).take_while(|&(start, _)| start <= offset).count()
+    physical_lines(text)
+        .take_while(|&(start, _)| start <= offset)
+        .count()
 }
 
 fn physical_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -103,21 +113,39 @@ fn read_line(start: usize, raw: &str, after_blank: bool) -> Line<'_> {
     } else if let Some(marks) = HEADING.captures(body) {
         kind = Kind::Heading(marks[1].len());
         body = &body[marks[0].len()..];
-        body = HEADING_END.find(body).map_or(body, |end| &body[..end.start()]);
+        body = HEADING_END
+            .find(body)
+            .map_or(body, |end| &body[..end.start()]);
     } else if let Some(marks) = BULLET.find(body) {
         bullet = body.chars().next();
         body = &body[marks.end()..];
         column = column_of(body);
     }
     let shown = markup::plain(body);
-    Line { start, raw, body, shown, kind, bullet, indent, column, after_blank }
+    Line {
+        start,
+        raw,
+        body,
+        shown,
+        kind,
+        bullet,
+        indent,
+        column,
+        after_blank,
+    }
 }
 
 /// Takes off a block quotation's marks. In `> 5 days` the mark is a comparison.
 fn unquoted(body: &str) -> &str {
-    let rest = QUOTE_MARKS.find(body).map_or(body, |marks| &body[marks.end()..]);
+    let rest = QUOTE_MARKS
+        .find(body)
+        .map_or(body, |marks| &body[marks.end()..]);
     let compares = rest.starts_with(|c: char| c.is_ascii_digit() || "=$€£".contains(c));
-    if compares && super::label::parse(rest).is_none() { body } else { rest }
+    if compares && super::label::parse(rest).is_none() {
+        body
+    } else {
+        rest
+    }
 }
 
 fn mark_front_matter(lines: &mut [Line]) {
@@ -125,7 +153,10 @@ fn mark_front_matter(lines: &mut [Line]) {
         return;
     };
     let is_metadata = |line: &Line| line.indent > 0 || METADATA.is_match(line.raw);
-    let end = 1 + lines[1..].iter().take_while(|line| is_metadata(line)).count();
+    let end = 1 + lines[1..]
+        .iter()
+        .take_while(|line| is_metadata(line))
+        .count();
     if end > 1 && lines.get(end).is_some_and(|line| line.body == fence) {
         for line in &mut lines[..=end] {
             line.kind = Kind::FrontMatter;
@@ -165,9 +196,14 @@ fn mark_underlined_headings(lines: &mut [Line]) {
             Some('-') => 2,
             _ => continue,
         };
-        let stands_alone = lines[at - 1].after_blank || wording::ends_sentence(&lines[at.saturating_sub(2)].shown);
+        let stands_alone =
+            lines[at - 1].after_blank || wording::ends_sentence(&lines[at.saturating_sub(2)].shown);
         let title = &mut lines[at - 1];
-        if title.kind == Kind::Text && title.bullet.is_none() && stands_alone && !wording::has_amount(&title.shown) {
+        if title.kind == Kind::Text
+            && title.bullet.is_none()
+            && stands_alone
+            && !wording::has_amount(&title.shown)
+        {
             title.kind = Kind::Heading(level);
         }
     }

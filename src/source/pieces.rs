@@ -10,6 +10,9 @@ use super::{MAX_CLAUSES, Role, SplitError, headings, wording};
 // A run-in heading, up to the bracket of the first limb under it.
 pattern!(RUN_IN, r"^([^.;:]{1,160}(?:\.|\.? ?[—–]|\. ?--?)) ?\(");
 
+/// From how many pieces away a doubt may be settled. The bound keeps splitting linear.
+pub const NEARBY: usize = 60;
+
 /// A clause that has no parent or id yet.
 #[derive(Debug)]
 pub struct Piece {
@@ -43,6 +46,14 @@ impl Piece {
         matches!(self.role, Role::Note | Role::Example)
     }
 
+    /// Whether it starts with "Note:", whether or not it states a rule.
+    pub fn is_captioned_note(&self) -> bool {
+        self.kind == Kind::Text
+            && self.label.is_none()
+            && self.bullet.is_none()
+            && wording::opens_note(&self.words)
+    }
+
     pub fn has_label(&self, test: impl FnOnce(&Label) -> bool) -> bool {
         self.label.as_ref().is_some_and(test)
     }
@@ -63,6 +74,9 @@ pub fn cut(text: &str, blocks: Vec<Block>) -> Result<Vec<Piece>, SplitError> {
         }
     }
     promote_divisions(&mut pieces);
+    if wording::is_legislative(text) {
+        mark_notes(&mut pieces);
+    }
     headings::mark(&mut pieces);
     Ok(pieces)
 }
@@ -100,10 +114,16 @@ fn cut_block(block: &Block, raw: &str, pieces: &mut Vec<Piece>) {
     let mut offset = 0;
     // No drafter runs in more levels than this.
     for _ in 0..6 {
-        let Some((words, child_text)) = inline_child(&label, rest) else { break };
-        let Some((child, child_rest)) = label::parse(child_text) else { break };
+        let Some((words, child_text)) = inline_child(&label, rest) else {
+            break;
+        };
+        let Some((child, child_rest)) = label::parse(child_text) else {
+            break;
+        };
         let head = &text[..text.len() - child_text.len()];
-        let Some(length) = raw_length(&raw[offset..], head) else { break };
+        let Some(length) = raw_length(&raw[offset..], head) else {
+            break;
+        };
         pieces.push(piece(offset, Some(label), words));
         (offset, text, label, rest) = (offset + length, child_text, child, child_rest);
     }
@@ -113,15 +133,18 @@ fn cut_block(block: &Block, raw: &str, pieces: &mut Vec<Piece>) {
 /// Splits the words after a label into its own, and the text of a limb on the same line.
 fn inline_child<'a>(parent: &Label, rest: &'a str) -> Option<(&'a str, &'a str)> {
     if let Some((child, words)) = label::parse(rest) {
-        let opens = child.form == Form::Bracket && (child.is_first() || !wording::starts_lower(words));
-        let paragraph = parent.form == Form::Named && child.form == Form::Dot && child.number == "1";
+        let opens =
+            child.form == Form::Bracket && (child.is_first() || !wording::starts_lower(words));
+        let paragraph =
+            parent.form == Form::Named && child.form == Form::Dot && child.number == "1";
         return (opens || paragraph).then_some(("", rest));
     }
     let found = RUN_IN.captures(rest)?;
     let child_text = &rest[found[0].len() - 1..];
     let (child, words) = label::parse(child_text)?;
     // After a dash, lower case means a list that runs on within the paragraph.
-    (child.is_first() && !wording::starts_lower(words)).then_some((&rest[..found[1].len()], child_text))
+    (child.is_first() && !wording::starts_lower(words))
+        .then_some((&rest[..found[1].len()], child_text))
 }
 
 /// How much of the raw text shows as `head`, with the markup and white space that close it.
@@ -142,15 +165,29 @@ fn role(kind: Kind, labelled: bool, words: &str) -> Role {
         Kind::Code { .. } => Role::Provision,
         _ if wording::is_repealed(words) && (labelled || words.starts_with('[')) => Role::Repealed,
         Kind::Text if !labelled && wording::opens_example(words) => Role::Example,
-        Kind::Text if !labelled && (wording::is_history(words) || wording::is_explanatory_note(words)) => Role::Note,
+        Kind::Text
+            if !labelled && (wording::is_history(words) || wording::is_explanatory_note(words)) =>
+        {
+            Role::Note
+        }
         _ => Role::Provision,
+    }
+}
+
+/// In legislation a note only explains, even where it says "must".
+fn mark_notes(pieces: &mut [Piece]) {
+    for piece in pieces.iter_mut().filter(|piece| piece.is_captioned_note()) {
+        piece.role = Role::Note;
     }
 }
 
 /// Europe groups articles into sections, and America sections into articles. The outer is a division.
 fn promote_divisions(pieces: &mut [Piece]) {
     let keyword = |piece: &Piece| {
-        let label = piece.label.as_ref().filter(|label| label.form == Form::Named)?;
+        let label = piece
+            .label
+            .as_ref()
+            .filter(|label| label.form == Form::Named)?;
         Some(label.keyword.clone())
     };
     let mut outer = HashSet::new();

@@ -30,7 +30,10 @@ impl Folder {
         if markup::is_invisible(c) || c == '-' && last == Some('-') {
             return None;
         }
-        let parts = |last: char| last.is_alphanumeric() && c.is_alphanumeric() || ".,".contains(last) && c.is_ascii_digit();
+        let parts = |last: char| {
+            last.is_alphanumeric() && c.is_alphanumeric()
+                || ".,".contains(last) && c.is_ascii_digit()
+        };
         if std::mem::take(&mut self.spaced) && last.is_some_and(parts) {
             self.text.push(' ');
         }
@@ -42,7 +45,9 @@ impl Folder {
     /// Adds a passage, and gives the bytes that it takes.
     fn push_passage(&mut self, passage: &str) -> Range<usize> {
         self.spaced = true;
-        let start = passage.chars().fold(None, |start, c| start.or(self.push(c)));
+        let start = passage
+            .chars()
+            .fold(None, |start, c| start.or(self.push(c)));
         start.unwrap_or(self.text.len())..self.text.len()
     }
 }
@@ -69,13 +74,25 @@ impl Folded {
             folder.push_passage(words)
         };
         let clauses = passages.map(push).collect();
-        Self { text: folder.text, clauses }
+        Self {
+            text: folder.text,
+            clauses,
+        }
     }
 
     /// The occurrences of a folded quote that could touch these clauses.
-    fn find<'a>(&'a self, quote: &'a str, among: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<'a> {
-        let start = self.clauses[among.start].start.saturating_sub(quote.len() - 1);
-        let end = self.text.len().min(self.clauses[among.end - 1].end + quote.len() - 1);
+    fn find<'a>(
+        &'a self,
+        quote: &'a str,
+        among: &Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let start = self.clauses[among.start]
+            .start
+            .saturating_sub(quote.len() - 1);
+        let end = self
+            .text
+            .len()
+            .min(self.clauses[among.end - 1].end + quote.len() - 1);
         memmem::find_iter(&self.text.as_bytes()[start..end], quote)
             .map(move |at| start + at..start + at + quote.len())
             .filter(|found| !self.splits_number(found.start) && !self.splits_number(found.end))
@@ -84,16 +101,27 @@ impl Folded {
     /// "5 days" is not a quotation of "15 days", nor "$250" of "$250,000".
     fn splits_number(&self, at: usize) -> bool {
         let (before, after) = self.text.as_bytes().split_at(at);
-        matches!(
-            (before, after),
-            ([.., b'0'..=b'9'], [b'0'..=b'9', ..] | [b'.' | b',', b'0'..=b'9', ..])
-                | ([.., b'0'..=b'9', b'.' | b','], [b'0'..=b'9', ..])
-        )
+        let next = self.clauses.partition_point(|clause| clause.end < at);
+        let mut nearby = self.clauses[next..].iter().take(2);
+        let at_edge = nearby.any(|clause| clause.start == at || clause.end == at);
+        !at_edge
+            && matches!(
+                (before, after),
+                (
+                    [.., b'0'..=b'9'],
+                    [b'0'..=b'9', ..] | [b'.' | b',', b'0'..=b'9', ..]
+                ) | ([.., b'0'..=b'9', b'.' | b','], [b'0'..=b'9', ..])
+            )
     }
 
     fn overlapped(&self, found: &Range<usize>) -> Range<usize> {
-        let first = self.clauses.partition_point(|clause| clause.end <= found.start);
-        first..self.clauses.partition_point(|clause| clause.start < found.end)
+        let first = self
+            .clauses
+            .partition_point(|clause| clause.end <= found.start);
+        first
+            ..self
+                .clauses
+                .partition_point(|clause| clause.start < found.end)
     }
 }
 
@@ -113,30 +141,48 @@ impl Source {
     fn folded_words(&self) -> &Folded {
         self.indexes.words.get_or_init(|| {
             Folded::new(self.clauses.iter().map(|clause| {
-                let numbered = clause.label.chars().nth(1).is_some() || clause.label.starts_with(|c: char| c.is_ascii_digit());
-                (if numbered { clause.label.as_str() } else { "" }, clause.words.as_str())
+                let numbered = clause.label.chars().nth(1).is_some()
+                    || clause.label.starts_with(|c: char| c.is_ascii_digit());
+                (
+                    if numbered { clause.label.as_str() } else { "" },
+                    clause.words.as_str(),
+                )
             }))
         })
     }
 
     fn folded_verbatim(&self) -> &Folded {
-        let passages = self.clauses.iter().map(|clause| ("", self.verbatim(clause)));
+        let passages = self
+            .clauses
+            .iter()
+            .map(|clause| ("", self.verbatim(clause)));
         self.indexes.verbatim.get_or_init(|| Folded::new(passages))
     }
 
     /// Up to `limit` occurrences, each in different clauses, that overlap a wanted clause in `among`.
-    pub(super) fn occurrences(&self, quote: &str, among: Range<usize>, wanted: impl Fn(usize) -> bool, limit: usize) -> Vec<Occurrence> {
+    pub(super) fn occurrences(
+        &self,
+        quote: &str,
+        among: Range<usize>,
+        wanted: impl Fn(usize) -> bool,
+        limit: usize,
+    ) -> Vec<Occurrence> {
         let search = |folded: &Folded, quote: &str, in_words: bool| {
             let mut found: Vec<Occurrence> = Vec::new();
             if quote.is_empty() || among.is_empty() {
                 return found;
             }
             for bytes in folded.find(quote, &among) {
-                let worded = folded.overlapped(&bytes).filter(|&at| !self.clauses[at].words.is_empty());
+                let worded = folded
+                    .overlapped(&bytes)
+                    .filter(|&at| !self.clauses[at].words.is_empty());
                 let clauses: Vec<usize> = worded.collect();
                 let repeated = found.last().is_some_and(|last| last.clauses == clauses);
                 if !repeated && clauses.iter().any(|&at| among.contains(&at) && wanted(at)) {
-                    found.push(Occurrence { clauses, bytes: in_words.then_some(bytes) });
+                    found.push(Occurrence {
+                        clauses,
+                        bytes: in_words.then_some(bytes),
+                    });
                 }
                 if found.len() == limit {
                     break;

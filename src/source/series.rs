@@ -3,10 +3,16 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Series {
     Number,
-    Letter { upper: bool },
-    Roman { upper: bool },
+    Letter {
+        upper: bool,
+    },
+    Roman {
+        upper: bool,
+    },
     /// `(aa)`, `(bb)`: the items of United States drafting.
-    Doubled { upper: bool },
+    Doubled {
+        upper: bool,
+    },
 }
 
 /// One way to read a number.
@@ -39,10 +45,18 @@ impl Reading {
 
 /// Every reading of a number printed without its brackets. A word such as "the" has none.
 pub fn readings(number: &str) -> Vec<Reading> {
-    let reading = |series, ordinal, inserted| Reading { series, ordinal, inserted };
+    let reading = |series, ordinal, inserted| Reading {
+        series,
+        ordinal,
+        inserted,
+    };
     let digits = number.bytes().take_while(u8::is_ascii_digit).count();
     if let Ok(ordinal) = number[..digits].parse::<u16>() {
-        return vec![reading(Series::Number, ordinal.into(), digits < number.len())];
+        return vec![reading(
+            Series::Number,
+            ordinal.into(),
+            digits < number.len(),
+        )];
     }
     let letters = number.bytes().take_while(u8::is_ascii_alphabetic).count();
     let upper = number.starts_with(char::is_uppercase);

@@ -40,16 +40,20 @@ fn mark_piped(lines: &mut [Line]) -> Option<usize> {
     if !is_piped(first) || !(headed || fenced(first) && fenced(second)) {
         return None;
     }
-    let rows = lines[1..].iter().take_while(|line| is_piped(line) && !line.after_blank);
+    let rows = lines[1..]
+        .iter()
+        .take_while(|line| is_piped(line) && !line.after_blank);
     let count = 1 + rows.count();
     // Converters promote the first row of any table to a header, even a row of figures.
-    let header = headed && count > 2 && !first.shown.contains(['$', '€', '£']) || headed && !has_figure(first);
+    let header = headed && !(has_figure(first) && wording::has_amount(&first.shown));
     mark_rows(&mut lines[..count], header);
     Some(count)
 }
 
 fn mark_tabbed(lines: &mut [Line], captioned: bool) -> Option<usize> {
-    let first = lines.first().filter(|line| is_tabbed(line) && !is_hanging(line))?;
+    let first = lines
+        .first()
+        .filter(|line| is_tabbed(line) && !is_hanging(line))?;
     let columns = first.body.split('\t').count();
     let is_row = |line: &&Line| {
         let is_limb = label::parse(&line.shown).is_some_and(|(label, _)| label.form != Form::Bare);
@@ -71,7 +75,10 @@ fn mark_rows(rows: &mut [Line], header: bool) {
         row.kind = if at > 0 && DELIMITER_ROW.is_match(row.body) {
             Kind::Decoration
         } else {
-            Kind::Row { header: header && at == 0, first: at == 0 }
+            Kind::Row {
+                header: header && at == 0,
+                first: at == 0,
+            }
         };
     }
 }
@@ -88,14 +95,19 @@ fn is_hanging(line: &Line) -> bool {
     let is_label = |cell: &str| {
         let cell = markup::plain(cell);
         cell.is_empty()
+            || cell.ends_with(':')
             || wording::is_aside_caption(&cell)
             || label::parse(&cell).is_some_and(|(_, rest)| rest.is_empty())
     };
     words.contains(char::is_alphabetic)
         && before.split('\t').all(is_label)
-        && (label::parse(&line.shown).is_some() || wording::is_aside_caption(before.trim()))
+        && (label::parse(&line.shown).is_some()
+            || before.ends_with(':')
+            || wording::is_aside_caption(before.trim()))
 }
 
 fn has_figure(line: &Line) -> bool {
-    COLUMN_NUMBER.replace_all(&line.shown, "").contains(|c: char| c.is_ascii_digit())
+    COLUMN_NUMBER
+        .replace_all(&line.shown, "")
+        .contains(|c: char| c.is_ascii_digit())
 }

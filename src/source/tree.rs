@@ -11,12 +11,9 @@ use std::collections::HashMap;
 
 use super::label::{Form, Label};
 use super::lines::{self, Kind};
-use super::pieces::Piece;
+use super::pieces::{NEARBY, Piece};
 use super::series::Reading;
 use super::{Clause, MAX_DEPTH, Role, SplitError, wording};
-
-/// How many pieces ahead a doubt may be settled from. The bound keeps splitting linear.
-const LOOK_AHEAD: usize = 60;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Open {
@@ -72,7 +69,8 @@ struct Builder<'a> {
 }
 
 pub fn build(text: &str, pieces: &[Piece]) -> Result<Vec<Clause>, SplitError> {
-    let starts_run = |piece: &&Piece| piece.has_label(|label| label.form == Form::Dot && label.number == "1");
+    let starts_run =
+        |piece: &&Piece| piece.has_label(|label| label.form == Form::Dot && label.number == "1");
     let mut builder = Builder {
         pieces,
         at: 0,
@@ -104,7 +102,9 @@ fn unplaced(piece: &Piece) -> Clause {
         parent: None,
         role: piece.role,
         depth: 0,
-        label: printed.or(piece.bullet.map(String::from)).unwrap_or_default(),
+        label: printed
+            .or(piece.bullet.map(String::from))
+            .unwrap_or_default(),
         words: piece.words.clone(),
         span: piece.start..piece.start,
     }
@@ -137,7 +137,10 @@ fn tiled(placed: Vec<Clause>, length: usize) -> Vec<Clause> {
 fn slug(words: &str) -> String {
     let lower = words.to_lowercase().replace(['\'', '’'], "");
     let mut slug = String::new();
-    for word in lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
         if slug.len() + word.len() > 48 {
             break;
         }
@@ -165,6 +168,7 @@ impl<'a> Builder<'a> {
             (None, Kind::Row { first, .. }) => self.place_row(first),
             (None, _) if piece.is_aside() => self.place_aside(),
             (None, _) if piece.role == Role::Heading => self.place_heading(),
+            (None, _) if piece.is_captioned_note() => self.place_aside(),
             (None, _) => self.place_prose(),
         }
         if let Some(heading) = marginal {
@@ -178,7 +182,7 @@ impl<'a> Builder<'a> {
 
     fn ahead(&self) -> &'a [Piece] {
         let rest = &self.pieces[self.at + 1..];
-        &rest[..rest.len().min(LOOK_AHEAD)]
+        &rest[..rest.len().min(NEARBY)]
     }
 
     fn top(&self) -> Option<&Frame<'a>> {
@@ -197,7 +201,9 @@ impl<'a> Builder<'a> {
     /// Whether the clause on top of the stack has just broken off for what follows to complete it.
     fn is_led_in(&self) -> bool {
         let just_before = |top: &Frame| top.clause + 1 == self.at;
-        self.top().is_some_and(|top| just_before(top) && wording::leads_in(&self.clauses[top.clause].words))
+        self.top().is_some_and(|top| {
+            just_before(top) && wording::leads_in(&self.clauses[top.clause].words)
+        })
     }
 
     /// Closes clauses from the top of the stack for as long as they pass the test.
@@ -213,7 +219,11 @@ impl<'a> Builder<'a> {
     fn claim(&mut self, id: String) -> String {
         let uses = self.taken.entry(id.clone()).or_default();
         *uses += 1;
-        if *uses == 1 { id } else { format!("{id}~{uses}") }
+        if *uses == 1 {
+            id
+        } else {
+            format!("{id}~{uses}")
+        }
     }
 
     fn count(&mut self, stem: &str) -> usize {
@@ -239,14 +249,17 @@ impl<'a> Builder<'a> {
     fn set_under(&mut self, parent: Option<usize>, id: String) {
         let id = self.claim(id);
         let above = parent.map(|parent| &self.clauses[parent]);
-        let (parent, depth) = above.map_or((None, 0), |above| (Some(above.id.clone()), above.depth + 1));
+        let (parent, depth) =
+            above.map_or((None, 0), |above| (Some(above.id.clone()), above.depth + 1));
         let clause = &mut self.clauses[self.at];
         (clause.id, clause.parent, clause.depth) = (id, parent, depth);
     }
 
     /// Makes a heading the sibling of the clause that it heads, and names it after that clause.
     fn set_beside(&mut self, heading: usize, headed: usize) {
-        let Clause { id, parent, depth, .. } = self.clauses[headed].clone();
+        let Clause {
+            id, parent, depth, ..
+        } = self.clauses[headed].clone();
         let id = self.claim(format!("{id}-heading"));
         let clause = &mut self.clauses[heading];
         (clause.id, clause.parent, clause.depth) = (id, parent, depth);
@@ -256,18 +269,30 @@ impl<'a> Builder<'a> {
     fn open(&mut self, open: Open, id: String) {
         let parent = self.top().map(|top| top.clause);
         self.set_under(parent, id);
-        self.stack.push(Frame { open, clause: self.at, piece: self.piece(), list: None, scope: None });
+        self.stack.push(Frame {
+            open,
+            clause: self.at,
+            piece: self.piece(),
+            list: None,
+            scope: None,
+        });
     }
 
     /// Some drafters print the whole number each time: `5(1)`, `5(2)`.
     fn repeats_open_number(&mut self, label: &Label) -> bool {
         let child = self.ahead().first().filter(|next| next.inline);
-        if !self.piece().words.is_empty() || child.is_none_or(|child| child.has_label(Label::is_first) && !label.is_major()) {
+        if !self.piece().words.is_empty()
+            || child.is_none_or(|child| child.has_label(Label::is_first) && !label.is_major())
+        {
             return false;
         }
         let same = |frame: &Frame| {
             matches!(frame.open, Open::Section | Open::Limb)
-                && frame.piece.has_label(|open| open.number == label.number && open.is_major() == label.is_major() && (open.is_major() || open.form == label.form))
+                && frame.piece.has_label(|open| {
+                    open.number == label.number
+                        && open.is_major() == label.is_major()
+                        && (open.is_major() || open.form == label.form)
+                })
         };
         let found = self.stack.iter().rposition(same);
         if let Some(found) = found {

@@ -14,7 +14,7 @@ pattern!(
 );
 pattern!(
     AMOUNT,
-    r"(?i)[$€£¥%=]|\b\d+ ?(?:hours?|days?|weeks?|months?|years?|per ?cent|km|miles)\b"
+    r"(?i)[$€£¥%=]|\b\d+ ?(?:hours?|days?|weeks?|months?|years?|per ?cent|km|miles|\w* ?per|penalty units?)\b"
 );
 pattern!(
     CONNECTIVE_END,
@@ -22,16 +22,22 @@ pattern!(
     r"|which|whose|where|when|than|as|is|are|be|has|have|must|shall|may|not|because|either|both",
     r"|any|its|their|includes?|means|namely)$"
 );
+// The end of a sentence, but not of "U.S." or "No."
+pattern!(INNER_STOP, r"(?:\b[a-z]+|[A-Za-z]{5}|\d)\. ");
+pattern!(
+    LEGISLATION,
+    r"\b(?:[Tt]h(?:is|ese) (?:Act|[Ii]nstrument|[Rr]egulations?|[Dd]etermination)|subsections? \d*\(\d)"
+);
 pattern!(
     DEFINITION,
     r#"^(?:(?:The (?:term|expression|word) |An? )?["“‘']([^"“”]{1,80}?)["”’']"#,
-    r"|([\p{L}][\p{L}\d’'/-]*(?: [\p{L}\d’'/-]+){0,5}?))",
+    r"|([^\s,.;:()—“”]+(?: [^\s,.;:()—“”]+){0,7}?))(?:—see\b|",
     r"(?: \([^)]{1,60}\))?(?:,[^.;:]{1,120},| (?:in relation to|of|for) [^.;:]{1,80}?)?:? ",
-    r"(?:shall )?(?:means?|includes|ha(?:s|ve) the (?:same )?meanings?|is defined|refers to)\b"
+    r"(?:shall )?(?:means?|includes|ha(?:s|ve) the (?:same )?meanings?|is defined|refers to)\b)"
 );
 pattern!(
     NOT_A_TERM,
-    r"(?i)^(?:this|that|these|it|which|and|but|or|also|in|for|if|the|an?|such)\b|\b(?:by|any|other)$"
+    r"(?i)^(?:this|that|these|it|which|and|but|or|also|in|for|if|an?|such)\b|\b(?:by|any|other)$"
 );
 pattern!(
     REPEALED,
@@ -55,7 +61,7 @@ pattern!(
 );
 pattern!(
     NOTE,
-    r"^(?:Notes?|NOTES?|Editorial [Nn]ote|Marginal note)(?: \d+)?(?: to [^:]{1,40})? ?(?:[:.—–]| - |$)"
+    r"^(?:Notes?|NOTES?|Editorial [Nn]ote|Marginal note)(?: \d+)?(?: to [^:]{1,40})? ?(?:[:.—–]| - |$| [A-Z][a-z]* )"
 );
 pattern!(
     BINDING,
@@ -88,6 +94,12 @@ pub fn starts_lower(text: &str) -> bool {
 
 pub fn ends_sentence(text: &str) -> bool {
     matches!(last_mark(text), Some('.' | '?' | '!'))
+}
+
+/// Whether the text ends a sentence, and not with an abbreviation such as "U.S."
+pub fn surely_ends_sentence(text: &str) -> bool {
+    let last_word = text.rsplit(' ').next().unwrap_or(text);
+    ends_sentence(text) && last_word.len() > 3 && last_word.matches('.').count() == 1
 }
 
 /// Whether the text ends with a colon or dash, which promises more.
@@ -146,7 +158,7 @@ pub fn has_title_shape(text: &str) -> bool {
         && text.contains(char::is_alphabetic)
         && !starts_lower(text)
         && (!is_punctuated(text) || text.ends_with('?') || text.ends_with(" etc."))
-        && !text.contains(". ")
+        && !INNER_STOP.is_match(text)
         && !ends_with_connective(text)
 }
 
@@ -176,6 +188,11 @@ pub fn opens_note(text: &str) -> bool {
 /// Whether a "Note:" only points elsewhere. Handbooks put real rules after the same word.
 pub fn is_explanatory_note(text: &str) -> bool {
     opens_note(text) && POINTER.is_match(text) && !BINDING.is_match(text) && !has_amount(text)
+}
+
+/// Whether the text speaks as legislation does, where a note is never part of the law.
+pub fn is_legislative(text: &str) -> bool {
+    LEGISLATION.is_match(text)
 }
 
 pub fn opens_example(text: &str) -> bool {

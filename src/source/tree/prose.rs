@@ -1,17 +1,20 @@
 //! Places what has no number: paragraphs, closing words, definitions, bullets, notes and tables.
 
 use super::{Builder, Frame, Open, slug};
+use crate::source::label::Label;
 use crate::source::lines::Kind;
 use crate::source::pieces::Piece;
 use crate::source::{Role, wording};
 
 fn is_item(frame: &Frame) -> bool {
-    matches!(frame.open, Open::Limb | Open::Bullet)
+    matches!(frame.open, Open::Limb | Open::Bullet | Open::Section)
 }
 
 /// Markdown's three bullets mean the same; other shapes mark other levels.
 fn bullet_shape(piece: &Piece) -> Option<char> {
-    piece.bullet.map(|bullet| if "*+".contains(bullet) { '-' } else { bullet })
+    piece
+        .bullet
+        .map(|bullet| if "*+".contains(bullet) { '-' } else { bullet })
 }
 
 impl Builder<'_> {
@@ -38,10 +41,14 @@ impl Builder<'_> {
 
     /// Whether these are the first words under a numbered heading, and so what its number cites.
     fn is_body_of_heading(&self) -> bool {
-        let in_list = self.piece().is_plain_bullet() && self.ahead().first().is_some_and(Piece::is_plain_bullet);
+        let in_list = self.piece().is_plain_bullet()
+            && self.ahead().first().is_some_and(Piece::is_plain_bullet);
         self.top().is_some_and(|top| {
             let heading = &self.clauses[top.clause];
-            matches!(top.open, Open::Section | Open::Limb) && top.clause + 1 == self.at && heading.role == Role::Heading && !in_list
+            matches!(top.open, Open::Section | Open::Limb)
+                && top.clause + 1 == self.at
+                && heading.role == Role::Heading
+                && !in_list
         })
     }
 
@@ -59,16 +66,33 @@ impl Builder<'_> {
         let (term, quoted) = wording::defined_term(&self.piece().words)?;
         let announced = |top: &Frame| {
             let words = self.clauses[top.clause].words.to_lowercase();
-            top.clause + 1 == self.at && (words.contains("definition") || words.contains("in this ") || words.contains("in these "))
+            top.clause + 1 == self.at
+                && (words.contains("definition")
+                    || words.contains("in this ")
+                    || words.contains("in these "))
         };
-        let in_list = self.stack.iter().any(|frame| frame.open == Open::Definition);
-        let next_defines = self.ahead().first().is_some_and(|next| wording::defined_term(&next.words).is_some());
-        let listed = in_list || self.is_led_in() || self.top().is_some_and(announced);
-        (listed || quoted && (next_defines || !self.is_body_of_heading())).then(|| slug(term))
+        let in_list = self
+            .stack
+            .iter()
+            .any(|frame| frame.open == Open::Definition)
+            || self.top().is_some_and(|top| {
+                top.open == Open::Paragraph && wording::starts_lower(&top.piece.words)
+            });
+        let next_defines = self
+            .ahead()
+            .first()
+            .is_some_and(|next| wording::defined_term(&next.words).is_some());
+        let listed =
+            in_list || next_defines || self.is_led_in() || self.top().is_some_and(announced);
+        (listed || quoted && !self.is_body_of_heading()).then(|| slug(term))
     }
 
     fn place_definition(&mut self, term: String) {
-        match self.stack.iter().rposition(|frame| frame.open == Open::Definition) {
+        match self
+            .stack
+            .iter()
+            .rposition(|frame| frame.open == Open::Definition)
+        {
             Some(previous) => self.stack.truncate(previous),
             None if self.is_led_in() => {}
             None => self.close_while(|frame| matches!(frame.open, Open::Paragraph | Open::Bullet)),
@@ -79,7 +103,9 @@ impl Builder<'_> {
     fn place_bullet(&mut self) {
         let piece = self.piece();
         let is_sibling = |frame: &Frame| {
-            frame.open == Open::Bullet && frame.piece.indent.abs_diff(piece.indent) < 2 && bullet_shape(frame.piece) == bullet_shape(piece)
+            frame.open == Open::Bullet
+                && frame.piece.indent.abs_diff(piece.indent) < 2
+                && bullet_shape(frame.piece) == bullet_shape(piece)
         };
         if let Some(sibling) = self.stack.iter().rposition(is_sibling) {
             self.stack.truncate(sibling);
@@ -98,13 +124,29 @@ impl Builder<'_> {
     /// the closing words of the clause that is then on top.
     fn close_finished_lists(&mut self) -> bool {
         let piece = self.piece();
-        let runs_on = wording::starts_lower(&piece.words) && piece.kind == Kind::Text;
         let previous = self.clauses[..self.at].last();
+        let stopped = previous.is_some_and(|previous| {
+            previous.is_operative() && wording::ends_sentence(&previous.words)
+        });
+        let runs_on = wording::starts_lower(&piece.words) && piece.kind == Kind::Text && !stopped;
+        // Some entries in a list of definitions have no "means".
+        let entry = self
+            .stack
+            .iter()
+            .rposition(|frame| frame.open == Open::Definition);
+        if let Some(entry) = entry.filter(|_| stopped && wording::starts_lower(&piece.words)) {
+            self.stack.truncate(entry);
+            return false;
+        }
         if previous.is_some_and(|previous| previous.role == Role::Closing) && !runs_on {
             self.close_while(|frame| frame.open == Open::Paragraph);
             return false;
         }
-        if self.is_led_in() && self.top().is_some_and(|top| top.open != Open::Paragraph || piece.kind != Kind::Text) {
+        if self.is_led_in()
+            && self
+                .top()
+                .is_some_and(|top| top.open != Open::Paragraph || piece.kind != Kind::Text)
+        {
             return false;
         }
         self.close_while(|frame| frame.open == Open::Paragraph);
@@ -130,14 +172,23 @@ impl Builder<'_> {
         let indent = self.piece().indent;
         let numbered = self.stack.iter().any(|frame| frame.open == Open::Section);
         if !numbered && self.next_continues().is_none() {
-            self.close_while(|frame| is_item(frame) && frame.piece.role != Role::Heading && indent <= frame.piece.indent && !frame.piece.has_label(|label| label.is_subsection()));
+            let holds_paragraphs = |piece: &Piece| {
+                piece.role == Role::Heading
+                    || piece.has_label(Label::is_subsection) && !wording::starts_lower(&piece.words)
+            };
+            self.close_while(|frame| {
+                is_item(frame) && indent <= frame.piece.indent && !holds_paragraphs(frame.piece)
+            });
             self.close_while(|frame| frame.open == Open::Paragraph);
         }
     }
 
     /// The height of the list that the next numbered piece continues.
     fn next_continues(&self) -> Option<usize> {
-        let next = self.ahead().iter().find(|next| next.label.is_some() || next.level().is_some())?;
+        let next = self
+            .ahead()
+            .iter()
+            .find(|next| next.label.is_some() || next.level().is_some())?;
         self.list_continued_by(next.label.as_ref().filter(|label| !label.is_first())?)
     }
 
@@ -154,7 +205,10 @@ impl Builder<'_> {
                 && self.clauses[outer.clause].is_operative()
                 && (!wording::ends_sentence(words(frame)) || inner.open == Open::Bullet)
         };
-        let owners: Vec<usize> = (0..self.stack.len() - 1).rev().take_while(introduces).collect();
+        let owners: Vec<usize> = (0..self.stack.len() - 1)
+            .rev()
+            .take_while(introduces)
+            .collect();
         let innermost = *owners.first()?;
         if !runs_on && piece.indent > top.piece.indent {
             return None;
@@ -167,11 +221,14 @@ impl Builder<'_> {
         }
         let mut candidates = owners.iter().copied().filter(|&frame| frame >= resumed);
         let chosen = if top.piece.column > self.stack[innermost].piece.column {
-            let aligned = candidates.clone().find(|&frame| self.stack[frame].piece.indent <= piece.indent);
+            let aligned = candidates
+                .clone()
+                .find(|&frame| self.stack[frame].piece.indent <= piece.indent);
             aligned.or(candidates.next_back())
         } else if !runs_on {
             candidates.next_back()
-        } else if ["and", "or", "but"].contains(&piece.words.split([' ', ',']).next().unwrap_or("")) {
+        } else if ["and", "or", "but"].contains(&piece.words.split([' ', ',']).next().unwrap_or(""))
+        {
             None
         } else {
             candidates.find(|&frame| wording::awaits_main_clause(words(frame)))
@@ -183,7 +240,9 @@ impl Builder<'_> {
     pub(super) fn place_aside(&mut self) {
         let piece = self.piece();
         let section = self.stack.iter().rfind(|frame| frame.open == Open::Section);
-        let owner = section.filter(|_| wording::is_history(&piece.words)).or(self.top());
+        let owner = section
+            .filter(|_| wording::is_history(&piece.words))
+            .or(self.top());
         let stem = owner.map_or("text", |owner| self.id_of(owner)).to_owned();
         let parent = owner.map(|owner| owner.clause);
         let id = match piece.kind {
@@ -192,7 +251,12 @@ impl Builder<'_> {
             _ if piece.role == Role::Example => self.next_named(&stem, "example"),
             _ => self.next_named(&stem, "note"),
         };
-        if piece.kind == Kind::Text && wording::ends_with_colon(&piece.words) && self.ahead().first().is_some_and(|next| next.is_plain_bullet() || next.has_label(|label| label.is_first())) {
+        if piece.kind == Kind::Text
+            && wording::ends_with_colon(&piece.words)
+            && self.ahead().first().is_some_and(|next| {
+                next.is_plain_bullet() || next.has_label(|label| label.is_first())
+            })
+        {
             self.open(Open::Paragraph, id);
         } else {
             self.set_under(parent, id);
@@ -201,7 +265,9 @@ impl Builder<'_> {
 
     pub(super) fn place_row(&mut self, first: bool) {
         let header = self.piece().role == Role::TableHeader;
-        let follows_row = self.pieces[..self.at].last().is_some_and(|previous| matches!(previous.kind, Kind::Row { .. }));
+        let follows_row = self.pieces[..self.at]
+            .last()
+            .is_some_and(|previous| matches!(previous.kind, Kind::Row { .. }));
         if first || !follows_row {
             self.close_finished_lists();
             let id = self.next_named(&self.stem(), "table");
