@@ -1,0 +1,349 @@
+//! Drafts and their revisions.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::extract::{Agent, Path, Post, Query, shape};
+use crate::audit::Entry;
+use crate::files::Files;
+use crate::finding::{Finding, Marker};
+use crate::http::{App, body};
+use crate::kind::Kind;
+use crate::party::{Party, Scope};
+use crate::policy::Behaviour;
+use crate::provenance::{Declared, Pin};
+use crate::review::Status;
+use crate::review::receipt::Receipt;
+use crate::review::round::Turn;
+use crate::service::caller::Caller;
+use crate::service::drafts::{DraftView, Provenance};
+use crate::service::paging::{Page, Paging};
+use crate::service::submit::Submission;
+use crate::service::{Error, Result};
+use crate::store::drafts::{DraftFilter, Revision};
+use crate::store::sign_offs::SignOff;
+use crate::time::Time;
+
+#[derive(Serialize)]
+pub struct DraftResponse {
+    name: String,
+    kind: Kind,
+    status: Status,
+    revision: i64,
+    digest: String,
+    in_force: Option<i64>,
+    message: Option<String>,
+    provenance: Provenance,
+    findings: Vec<Finding>,
+    unmapped: Vec<Marker>,
+    review: ReviewState,
+    sign_offs: Vec<SignOff>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<Arc<Files>>,
+}
+
+/// The round on the latest revision.
+#[derive(Serialize)]
+struct ReviewState {
+    round: u32,
+    last_round: u32,
+    panel: Vec<Party>,
+    blocking_threads: usize,
+    waiting: Turn,
+}
+
+impl From<DraftView> for DraftResponse {
+    fn from(view: DraftView) -> Self {
+        let DraftView {
+            standing,
+            revision,
+            report,
+            provenance,
+        } = view;
+        Self {
+            review: ReviewState {
+                round: standing.draft.progress.round_number(),
+                last_round: standing.round_limit(),
+                panel: standing.round.panel.clone(),
+                blocking_threads: standing.round.blocking_threads,
+                waiting: standing.turn(),
+            },
+            sign_offs: standing.sign_offs_of(revision.number).cloned().collect(),
+            name: standing.draft.name,
+            kind: standing.draft.kind,
+            status: standing.draft.status,
+            in_force: standing.draft.in_force,
+            revision: revision.number,
+            digest: revision.digest,
+            message: revision.message,
+            provenance,
+            findings: report.findings,
+            unmapped: report.unmapped,
+            files: None,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CreateRequest {
+    name: String,
+    kind: Kind,
+    files: Files,
+    generated_by: Option<String>,
+    source_sha256: Option<String>,
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReviseRequest {
+    base: i64,
+    files: Files,
+    generated_by: Option<String>,
+    /// Left out, the source carries over; `null` drops it.
+    #[serde(default, deserialize_with = "pin")]
+    source_sha256: Pin,
+    message: Option<String>,
+}
+
+fn pin<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Pin, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map_or(Pin::NoSource, Pin::Source))
+}
+
+/// Promise 4: a request that claims a review gets that answer, not just "unknown field".
+async fn read_submission<T: serde::de::DeserializeOwned>(post: Post) -> Result<(Caller, T)> {
+    let (caller, request) = post.requiring(Scope::Draft)?.value(body::LARGE).await?;
+    let claims =
+        |place: &Value| place.get("reviewed_by").is_some() || place.get("reviewed_at").is_some();
+    if claims(&request) || request.get("provenance").is_some_and(claims) {
+        let message = "Only a person's sign-off sets reviewed_by and reviewed_at. Remove them from the request.";
+        return Err(Error::invalid("self_review", message).about("reviewed_by"));
+    }
+    Ok((caller, shape(request)?))
+}
+
+fn created(view: DraftView) -> Response {
+    let location = format!(
+        "/api/v1/drafts/{}/revisions/{}",
+        view.draft().name,
+        view.revision.number
+    );
+    (
+        StatusCode::CREATED,
+        [(header::LOCATION, location)],
+        Json(DraftResponse::from(view)),
+    )
+        .into_response()
+}
+
+pub async fn create(State(app): State<App>, post: Post) -> Result<Response> {
+    let (caller, request): (_, CreateRequest) = read_submission(post).await?;
+    let declared = Declared {
+        generated_by: request.generated_by,
+        source: request.source_sha256.map_or(Pin::Unstated, Pin::Source),
+    };
+    let submission = Submission {
+        files: request.files,
+        declared,
+        document: None,
+        message: request.message,
+    };
+    Ok(created(
+        app.service
+            .create_draft(&caller, &request.name, request.kind, submission)
+            .await?,
+    ))
+}
+
+pub async fn revise(
+    State(app): State<App>,
+    Path(name): Path<String>,
+    post: Post,
+) -> Result<Response> {
+    let (caller, request): (_, ReviseRequest) = read_submission(post).await?;
+    let declared = Declared {
+        generated_by: request.generated_by,
+        source: request.source_sha256,
+    };
+    let submission = Submission {
+        files: request.files,
+        declared,
+        document: None,
+        message: request.message,
+    };
+    Ok(created(
+        app.service
+            .revise(&caller, &name, request.base, submission)
+            .await?,
+    ))
+}
+
+pub async fn find(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(name): Path<String>,
+) -> Result<Json<DraftResponse>> {
+    Ok(Json(app.service.draft(&caller, &name, None).await?.into()))
+}
+
+pub async fn find_revision(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path((name, number)): Path<(String, i64)>,
+) -> Result<Json<DraftResponse>> {
+    let view = app.service.draft(&caller, &name, Some(number)).await?;
+    let files = Some(app.service.content(&caller, &name, number).await?.files);
+    Ok(Json(DraftResponse {
+        files,
+        ..view.into()
+    }))
+}
+
+#[derive(Deserialize)]
+pub struct ListQuery {
+    #[serde(default)]
+    q: String,
+    status: Option<Status>,
+    kind: Option<Kind>,
+}
+
+#[derive(Serialize)]
+pub struct DraftLine {
+    name: String,
+    kind: Kind,
+    status: Status,
+    revision: i64,
+    digest: String,
+    in_force: Option<i64>,
+    updated_at: Time,
+}
+
+pub async fn list(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Query(query): Query<ListQuery>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<DraftLine>>> {
+    let filter = DraftFilter {
+        search: query.q,
+        status: query.status,
+        kind: query.kind,
+    };
+    let page = app.service.list_drafts(&caller, &filter, &paging).await?;
+    Ok(Json(page.map(|line| DraftLine {
+        name: line.draft.name,
+        kind: line.draft.kind,
+        status: line.draft.status,
+        revision: line.revision.number,
+        digest: line.revision.digest,
+        in_force: line.draft.in_force,
+        updated_at: line.draft.updated_at,
+    })))
+}
+
+#[derive(Serialize)]
+pub struct RevisionLine {
+    revision: i64,
+    digest: String,
+    message: Option<String>,
+    provenance: Provenance,
+}
+
+pub async fn list_revisions(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<RevisionLine>>> {
+    let history = app.service.history(&caller, &name).await?;
+    let line = |revision: Revision| RevisionLine {
+        provenance: Provenance::new(&revision, &history.sign_offs),
+        revision: revision.number,
+        digest: revision.digest,
+        message: revision.message,
+    };
+    Ok(Json(
+        paging.slice(history.revisions.iter().cloned())?.map(line),
+    ))
+}
+
+#[derive(Deserialize)]
+pub struct DiffQuery {
+    from: Option<i64>,
+    to: Option<i64>,
+}
+
+#[derive(Serialize)]
+pub struct DiffResponse {
+    from: i64,
+    to: i64,
+    unified: String,
+    behaviour: Behaviour,
+}
+
+pub async fn diff(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(name): Path<String>,
+    Query(query): Query<DiffQuery>,
+) -> Result<Json<DiffResponse>> {
+    let compared = app
+        .service
+        .compare(&caller, &name, query.from, query.to)
+        .await?;
+    Ok(Json(DiffResponse {
+        from: compared.from,
+        to: compared.to,
+        unified: compared.unified,
+        behaviour: compared.behaviour,
+    }))
+}
+
+#[derive(Serialize)]
+pub struct ReceiptResponse {
+    #[serde(flatten)]
+    receipt: Receipt,
+    remarks: Vec<String>,
+}
+
+pub async fn receipt(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path((name, id)): Path<(String, i64)>,
+) -> Result<Json<ReceiptResponse>> {
+    let receipt = app.service.receipt(&caller, &name, id).await?;
+    Ok(Json(ReceiptResponse {
+        remarks: receipt.remarks(),
+        receipt,
+    }))
+}
+
+pub async fn audit(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Entry>>> {
+    Ok(Json(
+        app.service
+            .list_audit(&caller, Some(&name), &paging)
+            .await?,
+    ))
+}
+
+/// The JSON Schema of a file format, such as `table.json`.
+pub async fn schema(_: Agent, Path(file): Path<String>) -> Result<Json<Value>> {
+    let mut schemas = Kind::schemas();
+    let names = crate::wording::list(schemas.keys());
+    schemas
+        .remove(&file)
+        .map(Json)
+        .ok_or_else(|| Error::not_found(format!("The schemas are {names}.")))
+}

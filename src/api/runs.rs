@@ -1,0 +1,151 @@
+//! Runs and their replay.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::extract::{Agent, Path, Post, Query};
+use crate::finding::Marker;
+use crate::http::App;
+use crate::party::{Party, Scope};
+use crate::policy::Question;
+use crate::service::Result;
+use crate::service::drafts::Provenance;
+use crate::service::paging::{Page, Paging};
+use crate::service::runs::{RunRequest, RunView};
+use crate::store::runs::{RunStatus, RunSummary};
+use crate::time::Time;
+
+#[derive(Serialize)]
+struct RunLine<'a> {
+    id: &'a str,
+    draft: &'a str,
+    status: RunStatus,
+    revision: i64,
+    digest: &'a str,
+    caller: &'a Party,
+    started_at: Time,
+    outputs: Option<&'a Value>,
+}
+
+impl<'a> From<&'a RunSummary> for RunLine<'a> {
+    fn from(run: &'a RunSummary) -> Self {
+        Self {
+            id: &run.id,
+            draft: &run.draft,
+            status: run.status,
+            revision: run.revision,
+            digest: &run.digest,
+            caller: &run.caller,
+            started_at: run.started_at,
+            outputs: run.outputs.as_deref(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RunResponse<'a> {
+    #[serde(flatten)]
+    line: RunLine<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<&'a str>,
+    inputs: &'a Value,
+    questions: &'a [Question],
+    trace: &'a Value,
+    unmapped: &'a [Marker],
+    provenance: &'a Provenance,
+}
+
+fn respond(RunView { run, signed }: &RunView) -> Response {
+    let response = RunResponse {
+        line: (&run.summary).into(),
+        function: run.function.as_deref(),
+        inputs: &run.inputs,
+        questions: &run.questions,
+        trace: &run.trace,
+        unmapped: &signed.unmapped,
+        provenance: &signed.provenance,
+    };
+    Json(response).into_response()
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AddRequest {
+    inputs: Value,
+    revision: Option<i64>,
+    function: Option<String>,
+}
+
+pub async fn add(State(app): State<App>, Path(name): Path<String>, post: Post) -> Result<Response> {
+    let (
+        caller,
+        AddRequest {
+            inputs,
+            revision,
+            function,
+        },
+    ) = post.requiring(Scope::Run)?.json().await?;
+    let view = app
+        .service
+        .run(
+            &caller,
+            &name,
+            &RunRequest {
+                inputs,
+                revision,
+                function,
+            },
+        )
+        .await?;
+    let location = format!("/api/v1/runs/{}", view.run.summary.id);
+    Ok((
+        StatusCode::CREATED,
+        [(header::LOCATION, location)],
+        respond(&view),
+    )
+        .into_response())
+}
+
+pub async fn find(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(id): Path<String>,
+) -> Result<Response> {
+    Ok(respond(&app.service.find_run(&caller, &id).await?))
+}
+
+pub async fn list(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let runs = app.service.list_runs(&caller, Some(&name), &paging).await?;
+    Ok(Json(Page {
+        items: runs.items.iter().map(RunLine::from).collect(),
+        next: runs.next.clone(),
+    })
+    .into_response())
+}
+
+#[derive(Serialize)]
+pub struct ReplayResponse {
+    identical: bool,
+    outputs: Option<Value>,
+}
+
+pub async fn replay(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(id): Path<String>,
+) -> Result<Json<ReplayResponse>> {
+    let replay = app.service.replay(&caller, &id).await?;
+    Ok(Json(ReplayResponse {
+        identical: replay.identical,
+        outputs: replay.outputs,
+    }))
+}

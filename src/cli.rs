@@ -1,0 +1,142 @@
+//! The command line.
+
+mod access;
+mod check;
+mod folder;
+mod serve;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::service::{self, Refusal, Service};
+use crate::store::OpenError;
+
+/// Agents draft policy, a person signs it, and only then does it run.
+#[derive(Parser)]
+#[command(name = "countersign", version)]
+#[command(
+    after_help = "Exit codes: 0 success or a match, 1 drift or failed checks, 2 bad input, 3 an internal error."
+)]
+struct Arguments {
+    /// sqlite:PATH or postgres://…
+    #[arg(
+        long,
+        global = true,
+        value_name = "URL",
+        env = "COUNTERSIGN_DATABASE_URL",
+        hide_env_values = true
+    )]
+    #[arg(default_value = "sqlite:countersign.db")]
+    database: String,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Migrate the database and serve the pages and the API
+    Serve(serve::Options),
+    /// Manage people
+    #[command(subcommand)]
+    User(access::UserCommand),
+    /// Manage agents' tokens
+    #[command(subcommand)]
+    Token(access::TokenCommand),
+    /// Check a draft's file or folder offline
+    Check(check::Options),
+}
+
+/// How a command ended, if not well.
+#[derive(Debug)]
+enum Failure {
+    /// It has said what it found.
+    Checks,
+    BadInput(String),
+    Internal(String),
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+impl From<service::Error> for Failure {
+    fn from(error: service::Error) -> Self {
+        match error.refusal {
+            Refusal::Internal | Refusal::Unavailable => Self::Internal(error.message),
+            _ => Self::BadInput(error.message),
+        }
+    }
+}
+
+impl From<OpenError> for Failure {
+    fn from(error: OpenError) -> Self {
+        match error {
+            OpenError::Migrate(_) => Self::Internal(error.to_string()),
+            _ => Self::BadInput(error.to_string()),
+        }
+    }
+}
+
+impl Failure {
+    fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::Internal(cause.to_string())
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { database, command } = Arguments::parse();
+    let filter = tracing_subscriber::EnvFilter::try_from_env("COUNTERSIGN_LOG")
+        .unwrap_or_else(|_| "warn,countersign=info".into());
+    let colour = std::io::IsTerminal::is_terminal(&std::io::stderr());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_ansi(colour)
+        .with_writer(std::io::stderr)
+        .init();
+
+    let outcome = match command {
+        Command::Serve(options) => with_service(&database, async |service| {
+            serve::run(service, options).await
+        }),
+        Command::User(command) => with_service(&database, async |service| {
+            access::user(service, command).await
+        }),
+        Command::Token(command) => with_service(&database, async |service| {
+            access::token(service, command).await
+        }),
+        Command::Check(options) => check::run(&options),
+    };
+    let (code, message) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Checks) => return ExitCode::from(1),
+        Err(Failure::BadInput(message)) => (2, message),
+        Err(Failure::Internal(message)) => (3, message),
+    };
+    eprintln!("countersign: {}", printable(&message));
+    ExitCode::from(code)
+}
+
+fn with_service(database: &str, command: impl AsyncFnOnce(&Service) -> Outcome) -> Outcome {
+    tokio::runtime::Runtime::new()
+        .map_err(Failure::internal)?
+        .block_on(async {
+            let service = Service::open(database).await?;
+            let outcome = command(&service).await;
+            service.close().await;
+            outcome
+        })
+}
+
+/// Prints a line. A reader that has gone away, such as `head`, is no fault.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{}", printable(&line.to_string()));
+}
+
+/// Users' text must not be able to drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(
+        |c: char| c.is_control() && !matches!(c, '\n' | '\t'),
+        "\u{fffd}",
+    )
+}

@@ -1,0 +1,145 @@
+//! `countersign check`: the checks of a submission, without a server.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Failure, Outcome, folder, say};
+use crate::finding::{Finding, Marker, Severity};
+use crate::kind::Kind;
+use crate::party::Party;
+use crate::policy::Policy;
+use crate::provenance::{self, Declared, Origin, Pin};
+use crate::report::{Background, Report};
+use crate::source::Source;
+use crate::wording::count;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A draft's folder, or its only file
+    path: PathBuf,
+    /// The policy document that the draft cites
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct JsonReport<'a> {
+    kind: Kind,
+    findings: &'a [Finding],
+    unmapped: &'a [Marker],
+}
+
+/// Exits with 2 where a server would refuse the files, and with 1 where nobody could sign them.
+pub fn run(options: &Options) -> Outcome {
+    let files = folder::read_draft(&options.path, options.source.as_deref())?;
+    let source = options
+        .source
+        .as_deref()
+        .map(folder::read_source)
+        .transpose()?;
+    let path = options.path.display();
+    let kind = Kind::of(&files)
+        .ok_or_else(|| Failure::BadInput(format!("{path} holds no decision table or workflow")))?;
+    let checked = kind
+        .compile(&files)
+        .map_err(|malformed| malformed.findings)
+        .and_then(|policy| check(kind, &*policy, source.as_ref()));
+    let refused = checked.is_err();
+    let report = checked.unwrap_or_else(|findings| Report {
+        findings,
+        ..Report::default()
+    });
+    if options.json {
+        let report = JsonReport {
+            kind,
+            findings: &report.findings,
+            unmapped: &report.unmapped,
+        };
+        say(serde_json::to_string_pretty(&report).map_err(Failure::internal)?);
+    } else {
+        print(&report);
+    }
+    match report.with_severity(Severity::Error).next() {
+        _ if refused => Err(Failure::BadInput(format!(
+            "{path} is not a well-formed {kind} draft"
+        ))),
+        Some(_) => Err(Failure::Checks),
+        None => Ok(()),
+    }
+}
+
+fn check(
+    kind: Kind,
+    policy: &dyn Policy,
+    source: Option<&(Source, String)>,
+) -> Result<Report, Vec<Finding>> {
+    let claims = policy.claims();
+    let declared = Declared {
+        generated_by: None,
+        source: source.map_or(Pin::Unstated, |(_, hash)| Pin::Source(hash.clone())),
+    };
+    let origin = Origin::settle(&Party::operator(), &declared, &claims, None)?;
+    let unread_source = source.is_none() && origin.source_sha256.is_some();
+    let background = Background {
+        generated: origin.generated_by.is_some() && !unread_source,
+        had_source: false,
+    };
+    let mut report = Report::new(kind, policy, source.map(|(source, _)| source), background);
+    if unread_source {
+        let finding = Finding::info(
+            "source_not_checked",
+            "The draft pins a source, and was not checked against it.",
+        );
+        report
+            .findings
+            .push(finding.with_remedy("Name the document with --source."));
+    }
+    // Only a server knows whether the submitter is an agent, and so whether this is refused.
+    let claimed = provenance::review_claims(&claims).into_iter();
+    report.findings.extend(claimed.map(|finding| Finding {
+        severity: Severity::Info,
+        ..finding
+    }));
+    Ok(report)
+}
+
+pub(super) fn print(report: &Report) {
+    for finding in &report.findings {
+        let place = finding
+            .place()
+            .map(|place| format!("{place}: "))
+            .unwrap_or_default();
+        say(format_args!(
+            "{place}{}[{}]: {}",
+            finding.severity, finding.code, finding.message
+        ));
+        if let Some(witness) = &finding.witness {
+            say(format_args!("  for example: {witness}"));
+        }
+        if let Some(remedy) = &finding.remedy {
+            say(format_args!("  {remedy}"));
+        }
+    }
+    for marker in &report.unmapped {
+        say(format_args!(
+            "unmapped[{}]: {} {}",
+            marker.reason, marker.clause, marker.text
+        ));
+    }
+    let total = |severity: Severity| {
+        count(
+            report.with_severity(severity).count(),
+            &severity.to_string(),
+        )
+    };
+    say(format_args!(
+        "{}, {}, {}",
+        total(Severity::Error),
+        total(Severity::Warning),
+        count(report.unmapped.len(), "unmapped clause")
+    ));
+}

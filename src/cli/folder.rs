@@ -1,0 +1,83 @@
+//! Reads drafts and sources from disk.
+
+use std::io::Read;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use super::{Failure, Outcome};
+use crate::files::{self, Files, MAX_FILES, MAX_TOTAL_BYTES};
+use crate::service::sources::MAX_SOURCE_BYTES;
+use crate::source::Source;
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Failure {
+    Failure::BadInput(format!("{}: {cause}", path.display()))
+}
+
+fn read_bytes(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    match read.map_err(|cause| unreadable(path, cause))? {
+        length if length > limit => Err(unreadable(
+            path,
+            format_args!("larger than the limit of {} MiB", limit >> 20),
+        )),
+        _ => Ok(bytes),
+    }
+}
+
+fn read_text(path: &Path) -> Outcome<String> {
+    files::decode(&read_bytes(path, MAX_TOTAL_BYTES)?).map_err(|cause| unreadable(path, cause))
+}
+
+/// A source, and the SHA-256 of its bytes.
+pub fn read_source(path: &Path) -> Outcome<(Source, String)> {
+    let bytes = read_bytes(path, MAX_SOURCE_BYTES)?;
+    let text = files::decode(&bytes).map_err(|cause| unreadable(path, cause))?;
+    Ok((
+        Source::split(text).map_err(|cause| unreadable(path, cause))?,
+        files::sha256(bytes),
+    ))
+}
+
+/// One file under its own name, or a folder's files without the hidden ones and without `source`.
+pub fn read_draft(path: &Path, source: Option<&Path>) -> Outcome<Files> {
+    if !path.is_dir() {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        return Ok(Files::from([(name.into_owned(), read_text(path)?)]));
+    }
+    let source = source.and_then(|source| source.canonicalize().ok());
+    let (mut files, mut bytes) = (Files::new(), 0);
+    let walk = WalkDir::new(path)
+        .follow_links(true)
+        .min_depth(1)
+        .into_iter();
+    for entry in walk.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
+        let entry = entry.map_err(|cause| unreadable(path, cause))?;
+        if !entry.file_type().is_file()
+            || (source.is_some() && entry.path().canonicalize().ok() == source)
+        {
+            continue;
+        }
+        let text = read_text(entry.path())?;
+        bytes += text.len();
+        let parts = entry
+            .path()
+            .strip_prefix(path)
+            .map_err(Failure::internal)?
+            .iter()
+            .map(|part| part.to_string_lossy());
+        files.insert(parts.collect::<Vec<_>>().join("/"), text);
+        if files.len() > MAX_FILES || bytes > MAX_TOTAL_BYTES {
+            return Err(unreadable(
+                path,
+                format_args!(
+                    "a draft holds at most {MAX_FILES} files and {} MiB",
+                    MAX_TOTAL_BYTES >> 20
+                ),
+            ));
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,69 @@
+//! The kinds of draft. This is the only place where the service chooses between them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::decision::{self, Decision};
+use crate::files::{self, Files};
+use crate::policy::{Malformed, Policy};
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Decision,
+}
+
+impl Kind {
+    /// Tells the kind from the files' content.
+    pub fn of(files: &Files) -> Option<Self> {
+        decision::recognises(files).then_some(Self::Decision)
+    }
+
+    pub fn compile(self, files: &Files) -> Result<Arc<dyn Policy>, Malformed> {
+        let findings = files::check(files);
+        if !findings.is_empty() {
+            return Err(Malformed {
+                findings,
+                claims: Vec::new(),
+            });
+        }
+        match self {
+            Self::Decision => Ok(Arc::new(Decision::compile(files)?)),
+        }
+    }
+
+    /// Whether a generated draft of this kind should say which document it came from.
+    pub fn expects_source(self) -> bool {
+        match self {
+            Self::Decision => true,
+        }
+    }
+
+    /// The JSON Schemas of every kind's files, by file name.
+    pub fn schemas() -> BTreeMap<String, Value> {
+        decision::schemas()
+            .into_iter()
+            .map(|(name, schema)| (format!("{name}.json"), schema))
+            .collect()
+    }
+
+    pub fn digest(self, source_sha256: Option<&str>, files: &Files) -> String {
+        files::digest(self.into(), source_sha256, files)
+    }
+}

@@ -1,0 +1,102 @@
+//! Everything that the checks say about one revision, whatever its kind.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::finding::{Finding, Marker, Reason, Severity};
+use crate::kind::Kind;
+use crate::policy::Policy;
+use crate::source::Source;
+
+/// Stored with its revision, so that a receipt can always be read beside what the signer saw.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The most serious first.
+    pub findings: Vec<Finding>,
+    /// In the order of the source.
+    pub unmapped: Vec<Marker>,
+    /// The ids of the clauses that the draft cites.
+    pub cited: BTreeSet<String>,
+}
+
+/// What is known about a revision beyond its files.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Background {
+    /// A model wrote it.
+    pub generated: bool,
+    /// An earlier revision pinned a source.
+    pub had_source: bool,
+}
+
+impl Report {
+    pub fn new(
+        kind: Kind,
+        policy: &dyn Policy,
+        source: Option<&Source>,
+        background: Background,
+    ) -> Self {
+        let checked = policy.check(source);
+        let mut report = Self {
+            findings: checked.findings,
+            unmapped: checked.markers,
+            cited: checked.cited,
+        };
+        match source {
+            Some(source) => report.mark_unaddressed(source),
+            None => report.findings.extend(no_source(kind, background)),
+        }
+        report.findings.sort_by_key(|finding| finding.severity);
+        report
+    }
+
+    pub fn with_severity(&self, severity: Severity) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(move |finding| finding.severity == severity)
+    }
+
+    /// Promise 5: every operative clause is cited or marked. A citation covers no limb below it.
+    fn mark_unaddressed(&mut self, source: &Source) {
+        let marked: HashSet<String> = self
+            .unmapped
+            .iter()
+            .map(|marker| marker.clause.clone())
+            .collect();
+        let passed_over = source.clauses().iter().filter(|clause| {
+            clause.is_operative()
+                && !self.cited.contains(&clause.id)
+                && !marked.contains(&clause.id)
+        });
+        self.unmapped.extend(passed_over.map(|clause| Marker {
+            clause: clause.id.clone(),
+            text: clause.words.clone(),
+            reason: Reason::Unaddressed,
+            note: Some(
+                "The draft neither cites this clause nor says why it is left out.".to_owned(),
+            ),
+        }));
+        let order: HashMap<&str, usize> = source
+            .clauses()
+            .iter()
+            .enumerate()
+            .map(|(index, clause)| (clause.id.as_str(), index))
+            .collect();
+        self.unmapped
+            .sort_by_key(|marker| order.get(marker.clause.as_str()).copied());
+    }
+}
+
+fn no_source(kind: Kind, background: Background) -> Option<Finding> {
+    let message = if background.had_source {
+        "An earlier revision pinned a source and this one does not, so nothing was checked against it."
+    } else if background.generated && kind.expects_source() {
+        "A model wrote this draft and no source is pinned, so nothing was checked against the policy's own words."
+    } else {
+        return None;
+    };
+    Some(
+        Finding::warning("no_source", message)
+            .with_remedy("Upload the policy document and pin it in a new revision."),
+    )
+}

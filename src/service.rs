@@ -1,0 +1,78 @@
+//! The use cases. Pages, the API and commands all come through here, and it alone owns
+//! permissions, transactions and audit records.
+
+pub mod audit;
+pub mod caller;
+pub mod compare;
+pub mod content;
+pub mod drafts;
+mod error;
+pub mod gate;
+pub mod login;
+pub mod notes;
+pub mod paging;
+pub mod panel;
+pub mod people;
+mod repeat;
+pub mod reviews;
+pub mod runs;
+mod secret;
+pub mod settings;
+pub mod signing;
+pub mod sources;
+pub mod standing;
+pub mod submit;
+mod text;
+pub mod tokens;
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+
+pub use error::{Error, Refusal, Result};
+
+use crate::store::{OpenError, Store};
+
+/// Cheap to clone. It keeps nothing that another server could make stale: its caches hold only
+/// what can never change.
+#[derive(Clone)]
+pub struct Service {
+    store: Store,
+    caches: Arc<content::Caches>,
+    /// Checks and password hashing queue here, so that they leave room for runs.
+    heavy_work: Arc<Semaphore>,
+}
+
+impl Service {
+    pub async fn open(database_url: &str) -> Result<Self, OpenError> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Ok(Self {
+            store: Store::open(database_url).await?,
+            caches: Arc::default(),
+            heavy_work: Arc::new(Semaphore::new(cores)),
+        })
+    }
+
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    pub async fn check_health(&self) -> Result<()> {
+        Ok(self.store.read().await?.ping().await?)
+    }
+
+    /// Runs slow, pure work off the request threads. Hold no connection while awaiting it.
+    pub async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        let permit = Arc::clone(&self.heavy_work)
+            .acquire_owned()
+            .await
+            .map_err(Error::internal)?;
+        // The permit travels with the work, which goes on even if its caller hangs up.
+        let task = tokio::task::spawn_blocking(move || (work(), permit).0);
+        task.await.map_err(Error::internal)
+    }
+}

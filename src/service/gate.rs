@@ -1,0 +1,114 @@
+//! Promise 1: no sign-off, no run.
+//!
+//! Recording a run takes a [`Permit`], and only this module can make one.
+
+use std::sync::Arc;
+
+use super::content::{self, Content};
+use super::drafts::{self, Provenance};
+use super::{Error, Result, Service};
+use crate::finding::Marker;
+use crate::store::drafts::{Draft, DraftId};
+
+/// A revision whose stored files hash to the digest that people signed. None of it can change.
+pub struct Signed {
+    pub revision: i64,
+    pub digest: String,
+    pub content: Content,
+    pub provenance: Provenance,
+    pub unmapped: Vec<Marker>,
+}
+
+/// Leave to run the revision that was in force when it was given. The store tests that again as it
+/// records the run.
+pub struct Permit {
+    draft_id: DraftId,
+    signed: Arc<Signed>,
+}
+
+impl Permit {
+    pub fn draft_id(&self) -> DraftId {
+        self.draft_id
+    }
+
+    pub fn signed(&self) -> &Arc<Signed> {
+        &self.signed
+    }
+}
+
+pub(super) fn not_signed_off(message: String) -> Error {
+    Error::conflict("not_signed_off", message)
+}
+
+impl Service {
+    /// What is in force is read from the database every time, so a revocation on any server holds.
+    pub(super) async fn permit(&self, name: &str, wanted: Option<i64>) -> Result<Permit> {
+        let draft = drafts::find(&mut self.store.read().await?, name).await?;
+        let number = match (draft.in_force, wanted) {
+            (None, _) => {
+                return Err(not_signed_off(format!(
+                    "No revision of {name} is in force. A person must sign one before it can run."
+                )));
+            }
+            (Some(in_force), Some(wanted)) if wanted != in_force => {
+                return Err(not_signed_off(format!(
+                    "Revision {wanted} of {name} is not in force. Only revision {in_force} runs."
+                )));
+            }
+            (Some(in_force), _) => in_force,
+        };
+        Ok(Permit {
+            draft_id: draft.id,
+            signed: self.signed(&draft, number).await?,
+        })
+    }
+
+    /// A revision that is or once was in force. It permits nothing.
+    pub(super) async fn signed(&self, draft: &Draft, number: i64) -> Result<Arc<Signed>> {
+        let key = format!("{}/{number}", draft.name);
+        if let Some(signed) = self.caches.signed.get(&key) {
+            return Ok(signed);
+        }
+        let mut conn = self.store.read().await?;
+        let revision = drafts::find_revision(&mut conn, draft, number).await?;
+        let mut sign_offs = conn.list_sign_offs(draft.id).await?;
+        sign_offs.retain(|sign_off| sign_off.revision == number);
+        let enacted = conn
+            .list_enactments(draft.id)
+            .await?
+            .iter()
+            .any(|enactment| enactment.revision == number);
+        let unmapped = conn.report(draft.id, number).await?.unmapped;
+        drop(conn);
+
+        if !enacted || sign_offs.is_empty() {
+            return Err(not_signed_off(format!(
+                "Revision {number} of {} has not been signed.",
+                draft.name
+            )));
+        }
+        // Promise 3: the files must hash to the revision's digest, and that must be the one signed.
+        if sign_offs
+            .iter()
+            .any(|sign_off| sign_off.digest != revision.digest)
+        {
+            return Err(Error::altered(&format!(
+                "Revision {number} of {}",
+                draft.name
+            )));
+        }
+        let content = self.load_content(draft, &revision).await?;
+        let weight = content::size(&content.files)
+            + content.source().map_or(0, |source| source.text().len());
+        let provenance = Provenance::new(&revision, &sign_offs);
+        let signed = Arc::new(Signed {
+            revision: number,
+            digest: revision.digest,
+            content,
+            provenance,
+            unmapped,
+        });
+        self.caches.signed.insert(&key, Arc::clone(&signed), weight);
+        Ok(signed)
+    }
+}

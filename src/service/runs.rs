@@ -1,0 +1,224 @@
+//! Runs, their replay, and previews, which are not runs.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::caller::{Caller, Person};
+use super::content::Content;
+use super::gate::{self, Signed};
+use super::paging::{Page, Paging};
+use super::{Error, Result, Service, drafts, repeat};
+use crate::party::{Role, Scope};
+use crate::policy::{Answers, Case, CaseError, Conclusion, Outcome, Question};
+use crate::store::Json;
+use crate::store::runs::{Run, RunStatus, RunSummary};
+use crate::time::Time;
+
+/// How often a run starts over when another revision is signed while it is being evaluated.
+const ATTEMPTS: usize = 3;
+
+#[derive(Debug, Clone)]
+pub struct RunRequest {
+    pub inputs: Value,
+    /// If given, it must be the revision in force.
+    pub revision: Option<i64>,
+    pub function: Option<String>,
+}
+
+/// A run, and the revision that it ran.
+#[derive(Clone)]
+pub struct RunView {
+    pub run: Run,
+    pub signed: Arc<Signed>,
+}
+
+/// What evaluating a recorded run again gave.
+#[derive(Debug, Clone)]
+pub struct Replay {
+    pub identical: bool,
+    pub outputs: Option<Value>,
+}
+
+/// A conclusion as a run records it.
+fn record(conclusion: Conclusion) -> (RunStatus, Option<Value>, Vec<Question>) {
+    match conclusion {
+        Conclusion::Completed(outputs) => (RunStatus::Completed, Some(outputs), Vec::new()),
+        Conclusion::AwaitingJudgement(questions) => (RunStatus::AwaitingJudgement, None, questions),
+    }
+}
+
+/// Evaluates off the request threads, but without queueing behind checks.
+async fn evaluate(
+    content: &Content,
+    inputs: &Value,
+    function: Option<&str>,
+    answers: Answers,
+) -> Result<Result<Outcome, CaseError>> {
+    let (content, inputs, function) =
+        (content.clone(), inputs.clone(), function.map(str::to_owned));
+    let work = move || {
+        let case = Case {
+            inputs: &inputs,
+            function: function.as_deref(),
+            answers: &answers,
+        };
+        content.policy.evaluate(&case, content.source())
+    };
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Error::internal)
+}
+
+impl Service {
+    /// Promise 7: the run is committed before its answer is given.
+    pub async fn run(&self, caller: &Caller, name: &str, request: &RunRequest) -> Result<RunView> {
+        caller.require(Scope::Run)?;
+        let mut made = None;
+        let make = async {
+            let view = self.make_run(caller, name, request).await?;
+            Ok(made.insert(view).run.summary.id.clone())
+        };
+        let id: String = self.once(caller, Box::pin(make)).await?;
+        match made {
+            Some(view) => Ok(view),
+            None => self.load_run(&id).await,
+        }
+    }
+
+    async fn make_run(&self, caller: &Caller, name: &str, request: &RunRequest) -> Result<RunView> {
+        for _ in 0..ATTEMPTS {
+            let permit = self.permit(name, request.revision).await?;
+            let signed = Arc::clone(permit.signed());
+            let outcome = evaluate(
+                &signed.content,
+                &request.inputs,
+                request.function.as_deref(),
+                Answers::new(),
+            )
+            .await??;
+            let (status, outputs, questions) = record(outcome.conclusion);
+            let run = Run {
+                summary: RunSummary {
+                    id: Uuid::now_v7().to_string(),
+                    draft: name.to_owned(),
+                    revision: signed.revision,
+                    digest: signed.digest.clone(),
+                    caller: caller.party(),
+                    status,
+                    started_at: Time::now(),
+                    outputs: outputs.map(Json),
+                },
+                function: request.function.clone(),
+                inputs: Json(request.inputs.clone()),
+                questions: Json(questions),
+                trace: Json(outcome.trace),
+            };
+            let mut tx = self.store.write_run().await?;
+            if tx.insert_run(&permit, &run).await? {
+                repeat::commit(tx, caller, &run.summary.id).await?;
+                return Ok(RunView { run, signed });
+            }
+        }
+        Err(gate::not_signed_off(format!(
+            "The revision of {name} in force kept changing. Try again."
+        )))
+    }
+
+    async fn load_run(&self, id: &str) -> Result<RunView> {
+        let mut conn = self.store.read().await?;
+        let run = conn
+            .find_run(id)
+            .await?
+            .ok_or_else(|| Error::not_found(format!("There is no run {id}.")))?;
+        let draft = drafts::find(&mut conn, &run.summary.draft).await?;
+        drop(conn);
+        Ok(RunView {
+            signed: self.signed(&draft, run.summary.revision).await?,
+            run,
+        })
+    }
+
+    /// An agent that may only run can still read its own runs, to learn how a judgement went.
+    pub async fn find_run(&self, caller: &Caller, id: &str) -> Result<RunView> {
+        let Err(refused) = caller.require(Scope::Read) else {
+            return self.load_run(id).await;
+        };
+        caller.require(Scope::Run).map_err(|_| refused.clone())?;
+        let view = self.load_run(id).await?;
+        if view.run.summary.caller == caller.party() {
+            Ok(view)
+        } else {
+            Err(refused)
+        }
+    }
+
+    /// Newest first.
+    pub async fn list_runs(
+        &self,
+        caller: &Caller,
+        draft: Option<&str>,
+        paging: &Paging,
+    ) -> Result<Page<RunSummary>> {
+        caller.require(Scope::Read)?;
+        let mut conn = self.store.read().await?;
+        let draft = match draft {
+            Some(name) => Some(drafts::find(&mut conn, name).await?.id),
+            None => None,
+        };
+        let cursor = paging.cursor.as_deref().filter(|cursor| !cursor.is_empty());
+        let runs = conn
+            .list_runs(draft, cursor, paging.rows_to_fetch())
+            .await?;
+        Ok(paging.page(runs, |run| run.id.clone()))
+    }
+
+    /// Checks a run against its own revision, even a revoked one. It makes no new run.
+    pub async fn replay(&self, caller: &Caller, id: &str) -> Result<Replay> {
+        if caller.party().is_agent() {
+            caller.require(Scope::Run)?;
+        }
+        let RunView { run, signed } = self.find_run(caller, id).await?;
+        let Ok(outcome) = evaluate(
+            &signed.content,
+            &run.inputs,
+            run.function.as_deref(),
+            Answers::new(),
+        )
+        .await?
+        else {
+            return Ok(Replay {
+                identical: false,
+                outputs: None,
+            });
+        };
+        let (status, outputs, _) = record(outcome.conclusion);
+        let recorded = &run.summary;
+        let identical = recorded.digest == signed.digest
+            && recorded.status == status
+            && recorded.outputs.as_deref() == outputs.as_ref();
+        Ok(Replay { identical, outputs })
+    }
+
+    /// Tries a case on any revision, and records nothing. Only a person can: an agent that could
+    /// would have a way round the gate.
+    pub async fn preview(
+        &self,
+        person: &Person,
+        name: &str,
+        request: &RunRequest,
+        answers: Answers,
+    ) -> Result<Outcome> {
+        person.require(Role::Reviewer)?;
+        let (draft, revision) = self.find_revision(name, request.revision).await?;
+        let content = self.load_content(&draft, &revision).await?;
+        Ok(evaluate(
+            &content,
+            &request.inputs,
+            request.function.as_deref(),
+            answers,
+        )
+        .await??)
+    }
+}

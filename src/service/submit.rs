@@ -1,0 +1,295 @@
+//! Taking in a new draft or revision. The slow checks run first; then one transaction stores it all.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::caller::Caller;
+use super::content::{self, Compiled};
+use super::drafts::{self, DraftView};
+use super::sources::{Document, ReadDocument};
+use super::standing::{self, Standing};
+use super::{Error, Result, Service, repeat, text};
+use crate::files::Files;
+use crate::kind::Kind;
+use crate::party::{Party, Scope};
+use crate::provenance::{self, Declared, Earlier, Origin, Pin};
+use crate::report::{Background, Report};
+use crate::review::anchor::{Continuation, Places};
+use crate::review::round::Progress;
+use crate::source::Source;
+use crate::store::drafts::{Draft, Revision};
+use crate::store::{Json, Tx};
+use crate::time::Time;
+
+/// What a caller puts forward as a revision.
+#[derive(Debug, Clone, Default)]
+pub struct Submission {
+    /// The whole set.
+    pub files: Files,
+    pub declared: Declared,
+    /// A source to upload and pin in the same step, in place of `declared.source`.
+    pub document: Option<Document>,
+    pub message: Option<String>,
+}
+
+/// A submission that has passed every check that needs no lock.
+struct Prepared {
+    files: Arc<Files>,
+    compiled: Compiled,
+    source: Option<Arc<Source>>,
+    document: Option<ReadDocument>,
+    revision: Revision,
+    report: Report,
+}
+
+impl Service {
+    pub async fn create_draft(
+        &self,
+        caller: &Caller,
+        name: &str,
+        kind: Kind,
+        submission: Submission,
+    ) -> Result<DraftView> {
+        caller.require(Scope::Draft)?;
+        text::draft_name(name)?;
+        let create = async {
+            let prepared = self.prepare(caller, kind, submission, &[]).await?;
+            let mut tx = self.store.write().await?;
+            if let Some(taken) = tx.similar_draft_name(name).await? {
+                let message = format!(
+                    "There is already a draft called {taken}. Revise it, or choose another name."
+                );
+                return Err(Error::conflict("name_taken", message).about("name"));
+            }
+            let draft = tx.insert_draft(name, kind, Time::now()).await?;
+            self.store_revision(tx, caller, draft, prepared).await
+        };
+        let number = self.once(caller, Box::pin(create)).await?;
+        DraftView::read(&mut self.store.read().await?, name, Some(number)).await
+    }
+
+    /// `base` is the revision that the author started from, which must still be the latest.
+    pub async fn revise(
+        &self,
+        caller: &Caller,
+        name: &str,
+        base: i64,
+        submission: Submission,
+    ) -> Result<DraftView> {
+        caller.require(Scope::Draft)?;
+        let revise = async {
+            let mut conn = self.store.read().await?;
+            // Asked now to spare the checks, and again under the lock, where it counts.
+            let standing = Standing::read(&mut conn, name).await?;
+            next_progress(&standing, base, &caller.party())?;
+            let earlier = conn.list_revisions(standing.draft.id).await?;
+            drop(conn);
+            let prepared = self
+                .prepare(caller, standing.draft.kind, submission, &earlier)
+                .await?;
+            let continuation = self.continuation(&standing, &prepared).await?;
+
+            let mut tx = self.store.write().await?;
+            let standing = Standing::read(&mut tx, name).await?;
+            let progress = next_progress(&standing, base, &caller.party())?;
+            let draft = Draft {
+                latest: base + 1,
+                progress: Json(progress),
+                ..standing.draft
+            };
+            tx.move_places(draft.id, |anchor| continuation.follow(anchor))
+                .await?;
+            // Whoever looks at the new revision has not been kept waiting by the old one.
+            tx.set_turn(draft.id, Some(&[]), Time::now()).await?;
+            self.store_revision(tx, caller, draft, prepared).await
+        };
+        let number = self.once(caller, Box::pin(revise)).await?;
+        DraftView::read(&mut self.store.read().await?, name, Some(number)).await
+    }
+
+    /// `earlier` holds the draft's revisions, oldest first.
+    async fn prepare(
+        &self,
+        caller: &Caller,
+        kind: Kind,
+        submission: Submission,
+        earlier: &[Revision],
+    ) -> Result<Prepared> {
+        let submitter = caller.party();
+        let Submission {
+            files,
+            mut declared,
+            document,
+            message,
+        } = submission;
+        let message = text::optional_prose("message", message.as_deref())?;
+        declared.generated_by =
+            text::optional_prose("generated_by", declared.generated_by.as_deref())?;
+        let files = Arc::new(files);
+        let compiled = self.compile_submission(kind, &files, &submitter).await?;
+
+        let document = match document {
+            Some(document) => Some(self.read_document(document).await?),
+            None => None,
+        };
+        if let Some(document) = &document {
+            declared.source = Pin::Source(document.sha256.clone());
+        }
+        let base = earlier.last().map(|base| Earlier {
+            origin: &base.origin,
+            submitted_by: &base.submitted_by,
+        });
+        let mut origin = Origin::settle(&submitter, &declared, &compiled.policy.claims(), base)
+            .map_err(|findings| Error::in_files("provenance_conflict", findings))?;
+        let source = self.pin_source(&mut origin, document.as_ref()).await?;
+
+        let background = Background {
+            generated: origin.generated_by.is_some(),
+            had_source: earlier
+                .iter()
+                .any(|revision| revision.origin.source_sha256.is_some()),
+        };
+        let (policy, pinned) = (Arc::clone(&compiled.policy), source.clone());
+        let report = self
+            .compute(move || Report::new(kind, &*policy, pinned.as_deref(), background))
+            .await?;
+        let revision = Revision {
+            number: earlier.last().map_or(1, |base| base.number + 1),
+            digest: kind.digest(origin.source_sha256.as_deref(), &files),
+            origin: Json(origin),
+            submitted_by: submitter,
+            answerable: caller.answerable().map(str::to_owned),
+            message,
+            submitted_at: Time::now(),
+        };
+        Ok(Prepared {
+            files,
+            compiled,
+            source,
+            document,
+            revision,
+            report,
+        })
+    }
+
+    /// Promise 4: an agent's claim of a review is refused, ahead of any other fault.
+    async fn compile_submission(
+        &self,
+        kind: Kind,
+        files: &Arc<Files>,
+        submitter: &Party,
+    ) -> Result<Compiled> {
+        let files = Arc::clone(files);
+        let compiled = self
+            .compute(move || kind.compile(&files).map(Compiled::new))
+            .await?;
+        let forged = match &compiled {
+            Ok(compiled) => provenance::review_claims(&compiled.policy.claims()),
+            Err(malformed) => provenance::review_claims(&malformed.claims),
+        };
+        if !submitter.is_person() && !forged.is_empty() {
+            return Err(Error::in_files("self_review", forged));
+        }
+        compiled.map_err(|malformed| Error::in_files("invalid_draft", malformed.findings))
+    }
+
+    /// Finds the source that the origin names, and fills in its name where the files give none.
+    async fn pin_source(
+        &self,
+        origin: &mut Origin,
+        document: Option<&ReadDocument>,
+    ) -> Result<Option<Arc<Source>>> {
+        let (name, source) = match (document, &origin.source_sha256) {
+            (Some(document), _) => (document.name.clone(), Arc::clone(&document.source)),
+            (None, Some(hash)) => {
+                let message = format!(
+                    "No source with the SHA-256 “{hash}” has been uploaded. Upload it first."
+                );
+                let pinned = self.pinned_source(hash).await?;
+                let pinned = pinned.ok_or_else(|| {
+                    Error::invalid("unknown_source", message).about("source_sha256")
+                })?;
+                (pinned.upload.name, pinned.source)
+            }
+            (None, None) => return Ok(None),
+        };
+        origin.source_doc.get_or_insert(name);
+        Ok(Some(source))
+    }
+
+    async fn continuation(&self, standing: &Standing, next: &Prepared) -> Result<Continuation> {
+        let before = match self.load_content(&standing.draft, &standing.latest).await {
+            // A new revision is the remedy for an altered one. Its threads keep their quotations.
+            Err(error) if error.code == "digest_mismatch" => return Ok(Continuation::default()),
+            loaded => loaded?,
+        };
+        let (files, rules, source) = (
+            Arc::clone(&next.files),
+            Arc::clone(&next.compiled.rules),
+            next.source.clone(),
+        );
+        self.compute(move || {
+            Continuation::between(
+                before.places(),
+                Places {
+                    files: &files,
+                    rules: &rules,
+                    source: source.as_deref(),
+                },
+            )
+        })
+        .await
+    }
+
+    async fn store_revision(
+        &self,
+        mut tx: Tx,
+        caller: &Caller,
+        draft: Draft,
+        prepared: Prepared,
+    ) -> Result<i64> {
+        let Prepared {
+            files,
+            compiled,
+            document,
+            revision,
+            report,
+            ..
+        } = prepared;
+        let submitter = &revision.submitted_by;
+        if revision.answerable.is_none() && tx.review_settings().await?.four_eyes {
+            let message = "Four eyes is required, so only a token with an owner can submit. Ask an admin for one.";
+            return Err(Error::forbidden("owner_required", message));
+        }
+        if let Some(document) = document {
+            document.store(&mut tx, submitter).await?;
+        }
+        tx.insert_revision(&draft, &revision, &files, &report)
+            .await?;
+        let detail = json!({
+            "revision": revision.number,
+            "digest": revision.digest,
+            "generated_by": revision.origin.generated_by,
+            "source_sha256": revision.origin.source_sha256,
+        });
+        tx.audit(submitter, "revision.submitted", &draft.subject(), detail)
+            .await?;
+        standing::settle(&mut tx, draft, submitter).await?;
+        self.caches
+            .compiled
+            .insert(&revision.digest, compiled, content::size(&files));
+        repeat::commit(tx, caller, revision.number).await
+    }
+}
+
+/// Where the review would stand after this author's revision, if it is allowed.
+fn next_progress(standing: &Standing, base: i64, author: &Party) -> Result<Progress> {
+    drafts::require_latest(&standing.draft, base)?;
+    if standing.is_sealed() {
+        return Ok(Progress::default());
+    }
+    let mut progress = standing.draft.progress.0.clone();
+    progress.revise(&standing.round, standing.settings.round_cap, author)?;
+    Ok(progress)
+}

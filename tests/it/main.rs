@@ -1,0 +1,12 @@
+//! The service, tested from outside: the real binary, over HTTP and in a browser.
+
+#![allow(
+    clippy::unwrap_used,
+    reason = "a test's helpers may panic as the test itself may"
+)]
+
+#[macro_use]
+mod support;
+
+#[path = "../../src/shared_data.rs"]
+mod shared_data;

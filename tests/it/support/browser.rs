@@ -1,0 +1,181 @@
+//! Headless Chromium, driven through chromedriver.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Command, Stdio};
+
+use fantoccini::elements::Element;
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use serde_json::json;
+
+use super::TestApp;
+use super::app::{PASSWORD, Process};
+use crate::shared_data::skip;
+
+pub struct Browser {
+    pub client: Client,
+    url: String,
+    driver_address: String,
+    _driver: Process,
+}
+
+#[cfg(unix)]
+fn is_root() -> bool {
+    use std::os::unix::fs::MetadataExt;
+    tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0
+}
+
+#[cfg(not(unix))]
+fn is_root() -> bool {
+    false
+}
+
+impl Browser {
+    /// `None`, after saying that the test was skipped, where there is no chromedriver.
+    pub async fn open(app: &TestApp) -> Option<Self> {
+        let Ok(child) = Command::new("chromedriver")
+            .arg("--port=0")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+        else {
+            skip("chromedriver is not on the PATH");
+            return None;
+        };
+        let mut driver = Process(child);
+        let mut lines = BufReader::new(driver.0.stdout.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
+        let port = lines.find_map(|line| {
+            Some(
+                line.split_once("successfully on port ")?
+                    .1
+                    .trim_end_matches('.')
+                    .to_owned(),
+            )
+        });
+        let driver_address = format!("127.0.0.1:{}", port.expect("chromedriver did not start"));
+        std::thread::spawn(move || lines.count());
+
+        let mut flags = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--disable-dev-shm-usage",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            "--window-size=1400,1000",
+        ];
+        // Chromium will not start as root with its sandbox on.
+        flags.extend(is_root().then_some("--no-sandbox"));
+        let capabilities = json!({"goog:chromeOptions": {"args": flags}});
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        builder.capabilities(capabilities.as_object().unwrap().clone());
+        let client = builder
+            .connect(&format!("http://{driver_address}"))
+            .await
+            .unwrap();
+        Some(Self {
+            client,
+            url: app.url.clone(),
+            driver_address,
+            _driver: driver,
+        })
+    }
+
+    pub async fn visit(&self, path: &str) {
+        self.client
+            .goto(&format!("{}{path}", self.url))
+            .await
+            .unwrap();
+    }
+
+    pub async fn log_in(&self, name: &str) {
+        self.visit("/login").await;
+        self.fill("[name=username]", name).await;
+        self.fill("[name=password]", PASSWORD).await;
+        self.follow("main button").await;
+    }
+
+    pub async fn all(&self, css: &str) -> Vec<Element> {
+        self.client.find_all(Locator::Css(css)).await.unwrap()
+    }
+
+    pub async fn find(&self, css: &str) -> Element {
+        match self.all(css).await.into_iter().next() {
+            Some(element) => element,
+            None => panic!("no {css} in: {}", self.client.source().await.unwrap()),
+        }
+    }
+
+    /// The visible words of the first element that matches.
+    pub async fn text(&self, css: &str) -> String {
+        self.find(css)
+            .await
+            .text()
+            .await
+            .unwrap()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    pub async fn assert_says(&self, css: &str, wanted: &str) {
+        let text = self.text(css).await;
+        assert!(
+            text.contains(wanted),
+            "{css} does not say “{wanted}”: {text}"
+        );
+    }
+
+    pub async fn fill(&self, css: &str, text: &str) {
+        let field = self.find(css).await;
+        field.clear().await.unwrap();
+        field.send_keys(text).await.unwrap();
+    }
+
+    pub async fn click(&self, css: &str) {
+        self.find(css).await.click().await.unwrap();
+    }
+
+    /// Clicks something that loads a page, and waits for that page.
+    pub async fn follow(&self, css: &str) {
+        let element = self.find(css).await;
+        self.client
+            .execute("window.left = true", vec![])
+            .await
+            .unwrap();
+        element.click().await.unwrap();
+        for _ in 0..1_200 {
+            let arrived = self
+                .client
+                .execute(
+                    "return !window.left && document.readyState === 'complete'",
+                    vec![],
+                )
+                .await;
+            if arrived.is_ok_and(|arrived| arrived == json!(true)) {
+                return;
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        }
+        panic!("clicking {css} loaded no page");
+    }
+}
+
+impl Drop for Browser {
+    /// Killing the driver would leave its Chromium running, so it is asked to shut down first.
+    fn drop(&mut self) {
+        if let Ok(mut stream) = TcpStream::connect(&self.driver_address) {
+            let _ = write!(
+                stream,
+                "GET /shutdown HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n",
+                self.driver_address
+            );
+            let _ = stream.read(&mut [0; 256]);
+        }
+    }
+}
