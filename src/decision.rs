@@ -1,0 +1,131 @@
+//! The `decision` kind: DMN tables in YAML, alone or composed by a workflow.
+//!
+//! [`Decision::compile`] reads a draft's files once into the model that checks, pages and runs
+//! share. `docs/decisions.md` is the manual.
+
+mod cases;
+mod check;
+mod citation;
+mod compile;
+mod domain;
+mod facts;
+mod format;
+mod gate;
+mod judgement;
+pub mod limits;
+mod outline;
+mod report;
+mod run;
+mod table;
+#[cfg(test)]
+mod tests;
+pub mod trace;
+mod workflow;
+
+use std::any::Any;
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+pub use cases::{Expectation, TestCase};
+pub use citation::{Citation, Citing, Owner, Provenance, Unmapped};
+pub use compile::recognises;
+pub use domain::{Domain, ValueType};
+pub use facts::Fact;
+pub use format::schemas;
+pub use gate::Gate;
+pub use judgement::{Answer, Judgement, PossibleQuestion};
+pub use table::{
+    Aggregation, Condition, DefaultRow, HitPolicy, Input, Output, OutputCell, Rule, Table,
+};
+pub use workflow::{FactOfRecord, Node, NodeKind, Shape, Workflow};
+
+use crate::files::Files;
+use crate::finding::Finding;
+use crate::policy::{
+    Behaviour, Case, CaseError, Checked, Claim, Malformed, Outcome, Policy, RulePlace,
+};
+use crate::source::Source;
+
+/// A well-formed decision draft.
+///
+/// INVARIANT: without a workflow there is exactly one table; with one, every table is used.
+#[derive(Debug)]
+pub struct Decision {
+    tables: Vec<Table>,
+    workflow: Option<Workflow>,
+    tests: Vec<TestCase>,
+    /// By question id.
+    judgements: IndexMap<String, Judgement>,
+    /// The keys of a run's inputs that are read.
+    supplied: BTreeSet<String>,
+    /// The decisions whose only output some node reads as [`Table::ONLY_OUTPUT`].
+    read_as_output: BTreeSet<String>,
+    /// Remarks on files that have no effect on a run.
+    idle_files: Vec<Finding>,
+}
+
+impl Decision {
+    pub fn compile(files: &Files) -> Result<Self, Malformed> {
+        compile::compile(files)
+    }
+
+    /// In the order in which the workflow first uses them.
+    pub fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    pub fn workflow(&self) -> Option<&Workflow> {
+        self.workflow.as_ref()
+    }
+
+    pub fn tests(&self) -> &[TestCase] {
+        &self.tests
+    }
+
+    /// The facts that only a person may supply.
+    pub fn judgements(&self) -> impl Iterator<Item = &Judgement> {
+        self.judgements.values()
+    }
+
+    /// The decision behind a policy, if it is of this kind.
+    pub fn of(policy: &dyn Policy) -> Option<&Self> {
+        (policy as &dyn Any).downcast_ref()
+    }
+
+    /// The workflow's nodes; none for a lone table.
+    pub fn nodes(&self) -> &[Node] {
+        self.workflow().map_or(&[], |workflow| &workflow.nodes)
+    }
+}
+
+impl Policy for Decision {
+    fn claims(&self) -> Vec<Claim> {
+        self.provenances()
+            .filter_map(|(_, provenance)| provenance.claim.clone())
+            .collect()
+    }
+
+    fn check(&self, source: Option<&Source>) -> Checked {
+        check::check(self, source)
+    }
+
+    fn evaluate(&self, case: &Case<'_>, source: Option<&Source>) -> Result<Outcome, CaseError> {
+        let mut work = run::Work::new(limits::MAX_RUN_STEPS);
+        let (conclusion, steps) = run::run(self, case, source, &mut work)?;
+        let trace = serde_json::json!(steps);
+        Ok(Outcome { conclusion, trace })
+    }
+
+    fn compare(&self, before: &dyn Policy) -> Behaviour {
+        let same = |before: &Self| outline::logic(before) == outline::logic(self);
+        Behaviour {
+            equivalent: Self::of(before).is_some_and(same).then_some(true),
+            changes: Vec::new(),
+        }
+    }
+
+    fn rules(&self) -> Vec<RulePlace> {
+        outline::rule_places(self)
+    }
+}

@@ -1,0 +1,210 @@
+//! A draft's own test files: reading them, and reporting the cases that fail.
+
+use serde_json::Value as Json;
+
+use super::format::record::{Read, Text};
+use super::limits::{MAX_TEST_CASES, MAX_TEST_STEPS};
+use super::report::{Report, listed, shown};
+use super::run::{self, Work};
+use super::{Decision, format};
+use crate::feel::Value;
+use crate::finding::Finding;
+use crate::policy::{Case, CaseError, Conclusion};
+use crate::yaml::Node;
+
+const ERROR_CODES: [&str; 4] = [
+    "invalid_input",
+    "no_match",
+    "multiple_matches",
+    "evaluation_failed",
+];
+const AWAITING: &str = "awaiting_judgement";
+/// How much of an outcome a finding repeats.
+const MAX_SHOWN_BYTES: usize = 2_000;
+
+#[derive(Debug)]
+pub struct TestCase {
+    pub file: String,
+    pub line: usize,
+    pub name: String,
+    /// With any answers among them; see [`Decision::split_answers`].
+    pub inputs: Json,
+    pub expect: Expectation,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Expectation {
+    /// Numbers are compared by value. For a workflow it may name only some of the nodes.
+    Outputs(Json),
+    Error(&'static str),
+    AwaitingJudgement,
+}
+
+pub(super) fn read(
+    decision: &Decision,
+    files: &[(&str, Node)],
+    report: &mut Report,
+) -> Vec<TestCase> {
+    let (mut cases, mut count) = (Vec::new(), 0);
+    for (file, root) in files {
+        report.file = (*file).to_owned();
+        let Some(items) = listed_cases(root) else {
+            let message = "A test file must be a list of cases.";
+            let remedy = "Start each case with “- name:”, and give it “inputs” and “expect”.";
+            report.error_with("wrong_shape", root.line, message, remedy.to_owned());
+            continue;
+        };
+        count += items.len();
+        if !report.within_limit(root.line, count, "test cases", MAX_TEST_CASES) {
+            break;
+        }
+        cases.extend(items.iter().filter_map(|item| case(decision, item, report)));
+    }
+    cases
+}
+
+/// The list, which may stand under a lone key `tests` or `cases`.
+fn listed_cases(root: &Node) -> Option<&[Node]> {
+    match root.entries() {
+        Some([only]) if matches!(&*only.key, "tests" | "cases") => only.value.items(),
+        _ => root.items(),
+    }
+}
+
+fn case(decision: &Decision, node: &Node, report: &mut Report) -> Option<TestCase> {
+    let entry = format::TestCase::read(node, "test", report)?;
+    let expect = expectation(decision, &entry.expect.0?.0, report)?;
+    let Text(name) = entry.name.0?;
+    Some(TestCase {
+        file: report.file.clone(),
+        line: node.line,
+        name,
+        inputs: entry.inputs.0?.0.to_json(),
+        expect,
+    })
+}
+
+fn expectation(decision: &Decision, node: &Node, report: &mut Report) -> Option<Expectation> {
+    let is_output = |key: &str| match &decision.workflow {
+        Some(workflow) => workflow.nodes.iter().any(|node| node.id == key),
+        None => (decision.tables.iter().flat_map(|table| &table.outputs)).any(|it| it.name == key),
+    };
+    match node.entries() {
+        Some([]) => {
+            report.error(
+                "wrong_shape",
+                node.line,
+                "“expect” is empty, so the case tests nothing.",
+            );
+            None
+        }
+        Some([only]) if &*only.key == "error" && !is_output("error") => {
+            let code = only.value.text().unwrap_or_default();
+            let known = ERROR_CODES.into_iter().find(|known| *known == code);
+            if known.is_none() {
+                let message = format!("No run fails with “{}”.", shown(code));
+                report.unknown("unknown_value", only.line, message, code, ERROR_CODES);
+            }
+            known.map(Expectation::Error)
+        }
+        // With an output of this name, its values could include this one.
+        Some([only])
+            if &*only.key == "status"
+                && !is_output("status")
+                && only.value.text() == Some(AWAITING) =>
+        {
+            Some(Expectation::AwaitingJudgement)
+        }
+        _ => Some(Expectation::Outputs(node.to_json())),
+    }
+}
+
+/// Runs the cases, within one budget for them all.
+pub(super) fn failures(decision: &Decision) -> impl Iterator<Item = Finding> {
+    let mut work = Work::new(MAX_TEST_STEPS);
+    let findings = decision.tests.iter().map_while(move |test| {
+        if work.is_spent() {
+            return None;
+        }
+        let (inputs, answers) = decision.split_answers(&test.inputs);
+        let case = Case {
+            inputs: &inputs,
+            function: None,
+            answers: &answers,
+        };
+        let actual = run::run(decision, &case, None, &mut work).map(|(conclusion, _)| conclusion);
+        Some(if work.is_spent() {
+            Some(out_of_work(test))
+        } else {
+            (!test.expect.is_met(&actual, decision.workflow.is_some()))
+                .then(|| failure(test, &actual))
+        })
+    });
+    findings.flatten()
+}
+
+impl Expectation {
+    fn is_met(&self, actual: &Result<Conclusion, CaseError>, partly: bool) -> bool {
+        match (self, actual) {
+            (Self::Outputs(Json::Object(nodes)), Ok(Conclusion::Completed(actual))) if partly => {
+                nodes.iter().all(|(id, expected)| {
+                    actual.get(id).is_some_and(|actual| same(expected, actual))
+                })
+            }
+            (Self::Outputs(expected), Ok(Conclusion::Completed(actual))) => same(expected, actual),
+            (Self::Error(code), Err(error)) => *code == error.code,
+            (Self::AwaitingJudgement, Ok(Conclusion::AwaitingJudgement(_))) => true,
+            _ => false,
+        }
+    }
+}
+
+fn same(a: &Json, b: &Json) -> bool {
+    matches!((Value::from_json(a), Value::from_json(b)), (Ok(a), Ok(b)) if a == b)
+}
+
+fn failure(test: &TestCase, actual: &Result<Conclusion, CaseError>) -> Finding {
+    let expected = match &test.expect {
+        Expectation::Outputs(outputs) => excerpt(outputs),
+        Expectation::Error(code) => format!("the error {code}"),
+        Expectation::AwaitingJudgement => "a wait for judgement".to_owned(),
+    };
+    let mut remedy = "Correct the table, or the test if the source says otherwise.";
+    let actual = match actual {
+        Ok(Conclusion::Completed(outputs)) => format!("{}.", excerpt(outputs)),
+        Ok(Conclusion::AwaitingJudgement(questions)) => {
+            remedy = "Give a person's answers under the test's “inputs”.";
+            format!(
+                "a wait for judgement on {}.",
+                listed(questions.iter().map(|it| &it.id))
+            )
+        }
+        Err(error) => format!("the error {}: {error}", error.code),
+    };
+    let message = format!(
+        "The test “{}” expected {expected}, but got {actual}",
+        shown(&test.name)
+    );
+    Finding::error("test_failed", message)
+        .at(&test.file, test.line)
+        .with_remedy(remedy)
+        .with_witness(test.inputs.clone())
+}
+
+fn excerpt(outputs: &Json) -> String {
+    let text = outputs.to_string();
+    match text.floor_char_boundary(MAX_SHOWN_BYTES) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text,
+    }
+}
+
+fn out_of_work(test: &TestCase) -> Finding {
+    let message = format!(
+        "The tests take more than {MAX_TEST_STEPS} steps, so “{}” and any after it were not run.",
+        shown(&test.name)
+    );
+    Finding::error("limit_exceeded", message)
+        .at(&test.file, test.line)
+        .with_remedy("Keep fewer test cases in the draft.")
+}

@@ -1,0 +1,161 @@
+//! The checks of a well-formed draft: its citations, its TODOs and its own tests.
+
+use indexmap::IndexMap;
+
+use super::limits::MAX_FINDINGS;
+use super::report::shown;
+use super::{Citation, Citing, Decision, NodeKind, Owner, Table, cases};
+use crate::finding::{Finding, Marker};
+use crate::policy::Checked;
+use crate::source::{CitationError, Source};
+
+pub(super) fn check(decision: &Decision, source: Option<&Source>) -> Checked {
+    let mut checked = Checked::default();
+    let mut bad_citations = Vec::new();
+    checked.markers = markers(decision, source, &mut bad_citations);
+    if let Some(source) = source {
+        for citing in decision.citations() {
+            match citing.citation.resolve(source) {
+                Ok(_) if matches!(citing.owner, Owner::Todo(_)) => {}
+                Ok(clauses) => (checked.cited).extend(clauses.iter().map(|it| it.id.clone())),
+                Err(error) => bad_citations.push(bad_owned_citation(citing, error)),
+            }
+        }
+        let findings = &mut checked.findings;
+        add_capped(findings, bad_citations.into_iter(), "bad citations");
+        for table in &decision.tables {
+            add_capped(findings, uncited(table), "rules that cite no clause");
+        }
+    }
+    checked.findings.extend(open_todos(decision));
+    add_capped(
+        &mut checked.findings,
+        cases::failures(decision),
+        "failing tests",
+    );
+    checked.findings.extend_from_slice(&decision.idle_files);
+    checked
+}
+
+/// Adds the first findings of one sort, and one more that counts the rest.
+fn add_capped(findings: &mut Vec<Finding>, mut found: impl Iterator<Item = Finding>, sort: &str) {
+    findings.extend(found.by_ref().take(MAX_FINDINGS));
+    if let Some(next) = found.next() {
+        let message = format!("There are {} more {sort}, from here on.", 1 + found.count());
+        findings.push(Finding { message, ..next });
+    }
+}
+
+/// One for each clause and reason, with the notes of all the entries that name it.
+fn markers(decision: &Decision, source: Option<&Source>, bad: &mut Vec<Finding>) -> Vec<Marker> {
+    let mut markers: IndexMap<(String, String), Marker> = IndexMap::new();
+    for (file, provenance) in decision.provenances() {
+        for entry in &provenance.unmapped {
+            let Citation { clause, quote, .. } = &entry.citation;
+            let clauses = match source.map(|source| entry.citation.resolve(source)) {
+                Some(Ok(found)) => found
+                    .iter()
+                    .map(|it| (it.id.clone(), it.words.clone()))
+                    .collect(),
+                Some(Err(error)) => {
+                    bad.push(bad_citation(
+                        "An unmapped entry",
+                        file,
+                        &entry.citation,
+                        error,
+                    ));
+                    continue;
+                }
+                None => {
+                    let id = clause.clone().or(quote.as_deref().map(shown));
+                    let text = entry.text.clone().or(quote.clone());
+                    vec![(id.unwrap_or_default(), text.unwrap_or_default())]
+                }
+            };
+            for (clause, text) in clauses {
+                let key = (clause.clone(), entry.reason.to_string());
+                let marker = markers.entry(key).or_insert(Marker {
+                    clause,
+                    text,
+                    reason: entry.reason,
+                    note: None,
+                });
+                match (&mut marker.note, &entry.note) {
+                    (Some(notes), Some(note)) if notes != note => *notes += &format!("\n{note}"),
+                    (notes @ None, note) => notes.clone_from(note),
+                    _ => {}
+                }
+            }
+        }
+    }
+    markers.into_values().collect()
+}
+
+fn bad_owned_citation(citing: Citing<'_>, error: CitationError) -> Finding {
+    let (subject, rule) = match citing.owner {
+        Owner::Table(table) => (format!("The table “{}”", table.id), None),
+        Owner::Input(_, input) => (format!("The input “{}”", input.name), None),
+        Owner::Rule(_, rule) => (format!("Rule {}", rule.label()), Some(rule.label())),
+        Owner::Node(node) | Owner::Todo(node) => (format!("“{}”", node.id), Some(node.id.clone())),
+    };
+    let finding = bad_citation(&subject, citing.file, citing.citation, error);
+    Finding { rule, ..finding }
+}
+
+fn bad_citation(subject: &str, file: &str, citation: &Citation, error: CitationError) -> Finding {
+    let message = format!("{subject} does not match the source. {}", error.message);
+    Finding {
+        remedy: error.remedy,
+        clause: citation.clause.as_deref().map(shown),
+        ..Finding::error("bad_citation", message).at(file, citation.line)
+    }
+}
+
+fn uncited(table: &Table) -> impl Iterator<Item = Finding> {
+    let finding = |subject: String, label: String, line, remedy: &str| {
+        let message = format!("{subject} cites no clause, so nothing shows where it comes from.");
+        Finding::warning("uncited_rule", message)
+            .at(&table.file, line)
+            .on_rule(label)
+            .with_remedy(remedy)
+    };
+    let rules = table.rules.iter().filter(|rule| rule.cites.is_empty());
+    let default = table.default.iter().filter(|_| table.cites.is_empty());
+    let rules = rules.map(move |rule| {
+        let remedy = "Add “cites” to the rule, with a clause id or an exact quote.";
+        finding(
+            format!("Rule {}", rule.label()),
+            rule.label(),
+            rule.line,
+            remedy,
+        )
+    });
+    rules.chain(default.map(move |default| {
+        let remedy = "Add “cites” to the table itself; that covers its default.";
+        finding(
+            "The default".to_owned(),
+            Table::DEFAULT_LABEL.to_owned(),
+            default.line,
+            remedy,
+        )
+    }))
+}
+
+fn open_todos(decision: &Decision) -> impl Iterator<Item = Finding> {
+    decision.workflow.iter().flat_map(|workflow| {
+        workflow.nodes.iter().filter_map(|node| {
+            let NodeKind::Todo { fact, clause, .. } = &node.kind else {
+                return None;
+            };
+            let message = format!("Nobody has settled where “{}” comes from.", shown(fact));
+            let finding = Finding::error("todo_open", message)
+                .at(&workflow.file, node.line)
+                .on_rule(&node.id)
+                .with_remedy(
+                    "Make it a fact of record under “input_data”, or an edge node with a gate.",
+                );
+            let clause = clause.as_ref().and_then(|citation| citation.clause.clone());
+            Some(Finding { clause, ..finding })
+        })
+    })
+}
