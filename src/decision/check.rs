@@ -1,5 +1,7 @@
 //! The checks of a well-formed draft: its citations, its TODOs and its own tests.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 
 use super::limits::MAX_FINDINGS;
@@ -14,11 +16,18 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>) -> Checked {
     let mut bad_citations = Vec::new();
     checked.markers = markers(decision, source, &mut bad_citations);
     if let Some(source) = source {
+        // Large tables repeat their citations.
+        let mut resolved = HashMap::new();
         for citing in decision.citations() {
-            match citing.citation.resolve(source) {
+            let citation = citing.citation;
+            let key = (&citation.clause, &citation.quote);
+            match resolved
+                .entry(key)
+                .or_insert_with(|| citation.resolve(source))
+            {
                 Ok(_) if matches!(citing.owner, Owner::Todo(_)) => {}
                 Ok(clauses) => (checked.cited).extend(clauses.iter().map(|it| it.id.clone())),
-                Err(error) => bad_citations.push(bad_owned_citation(citing, error)),
+                Err(error) => bad_citations.push(bad_owned_citation(citing, error.clone())),
             }
         }
         let findings = &mut checked.findings;

@@ -71,14 +71,28 @@ pub(super) fn supplied_keys(decision: &Decision) -> BTreeSet<String> {
             .supplied()
             .map(|(name, _)| name.to_owned())
             .collect(),
-        None => (decision.tables.iter().flat_map(|table| table.reads.keys()))
-            .map(|path| path[0].clone())
+        None => (decision.tables.iter().flat_map(|table| &table.inputs))
+            .filter(|input| input.question.is_none())
+            .flat_map(|input| names_read(input.expression.ast()))
+            .map(str::to_owned)
             .collect(),
     };
     for judgement in decision.judgements().filter(|it| it.path.len() == 1) {
         keys.remove(&judgement.path[0]);
     }
     keys
+}
+
+/// Every name that an expression may look up. Beyond the roots of its paths, a name in a filter is
+/// looked up when an item has no such field.
+pub(super) fn names_read(expr: &Expr) -> BTreeSet<&str> {
+    let mut names = BTreeSet::new();
+    expr.walk(&mut |part| {
+        if let ExprKind::Name(name) | ExprKind::Local(name) = &part.kind {
+            names.insert(&**name);
+        }
+    });
+    names
 }
 
 fn declared_facts(name: &str, shape: &Shape) -> Vec<Fact> {

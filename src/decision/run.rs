@@ -6,6 +6,7 @@
 mod admit;
 mod diagram;
 mod faults;
+mod live;
 mod matching;
 mod record;
 mod regions;
@@ -17,6 +18,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json};
 
+use super::facts::names_read;
 use super::trace::{HumanDecision, Step, StepState};
 use super::{Decision, Node, NodeKind, Table};
 use crate::feel::{Context, Expression, Notes, Path, Value};
@@ -271,7 +273,7 @@ impl<'a> Run<'a> {
         if !self.require(paths.iter().filter(|path| !is_judged(path))) || blocked {
             return Ok(None);
         }
-        let roots = paths.iter().map(|path| path[0].as_str());
+        let roots = names_read(expression.ast()).into_iter();
         let mut visible: Context = roots
             .filter_map(|root| Some((root, self.known.get(root)?.clone())))
             .collect();

@@ -115,6 +115,10 @@ pub fn inputs(
         };
         let subject = format!("The input “{name}”");
         let expression = report_syntax(parsed, &subject, text, text_line, report)?;
+        if value.expression.is_none() && expression.paths().is_empty() {
+            let message = format!("{subject} has a name that reads as a value, not as a fact.");
+            report.error_with("invalid_feel", line, message, "Rename it.".to_owned());
+        }
         let question = is_judgement.then(|| match expression.ast().path() {
             Some(path) if in_workflow => path.join("."),
             _ => name.clone(),
@@ -143,7 +147,7 @@ fn judgement(text: &str, scope: &Scope) -> Result<Expression, SyntaxError> {
         return Ok(expression);
     }
     Err(SyntaxError {
-        message: "A person supplies a judgement, so it cannot be computed.".to_owned(),
+        message: "a person supplies a judgement, so it cannot be computed".to_owned(),
         remedy: Some("Leave “expression” out, or give a path such as claim.hardship.".to_owned()),
         span: 0..text.len(),
     })
@@ -175,7 +179,7 @@ pub fn of_type(expression: Expression, column: ValueType) -> Result<Expression, 
     };
     Err(SyntaxError {
         message: format!(
-            "It gives {}, but the column's type is {column}.",
+            "it gives {}, but the column's type is {column}",
             expression.ty()
         ),
         remedy,
@@ -193,7 +197,7 @@ pub fn report_syntax<T>(
 ) -> Option<T> {
     parsed
         .map_err(|error| {
-            let message = format!("{subject} reads “{}”. {}", shown(text), error.message);
+            let message = format!("{subject} reads “{}”: {}.", shown(text), error.message);
             report.error_with("invalid_feel", line, message, error.remedy);
         })
         .ok()

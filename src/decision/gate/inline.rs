@@ -261,6 +261,7 @@ impl Writer<'_> {
                 fault(home.file, reference.line, message).with_remedy(remedy),
             ));
         };
+        self.spend(home, reference.line, search_cost(&root, &decode(fragment)))?;
         self.schemas.used.insert(file.clone());
         Ok((file, root, target))
     }
@@ -309,13 +310,30 @@ fn beside(file: &str, relative: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
+/// What it cost to find a fragment, in bytes of the limit, since keys are looked through in turn.
+fn search_cost(root: &Node, fragment: &str) -> usize {
+    const KEYS_PER_BYTE: usize = 16;
+    let width = |node: &Node| node.entries().map_or(0, <[_]>::len);
+    let keys: usize = if fragment.is_empty() || fragment.starts_with('/') {
+        let on_the_way = fragment.match_indices('/').map(|(at, _)| &fragment[..at]);
+        on_the_way
+            .filter_map(|pointer| follow(root, pointer))
+            .map(width)
+            .sum()
+    } else {
+        definitions(root).map(width).sum()
+    };
+    keys / KEYS_PER_BYTE
+}
+
+fn definitions(root: &Node) -> impl Iterator<Item = &Node> {
+    let keys = ["$defs", "definitions"].into_iter();
+    let entries = keys.filter_map(|key| root.get(key)?.entries()).flatten();
+    entries.map(|entry| &entry.value).chain([root])
+}
+
 fn anchored<'a>(root: &'a Node, anchor: &str) -> Option<&'a Node> {
-    let definitions = ["$defs", "definitions"].into_iter();
-    let definitions = definitions
-        .filter_map(|key| root.get(key)?.entries())
-        .flatten();
-    let mut schemas = definitions.map(|entry| &entry.value).chain([root]);
-    schemas.find(|schema| schema.get("$anchor").and_then(Node::text) == Some(anchor))
+    definitions(root).find(|schema| schema.get("$anchor").and_then(Node::text) == Some(anchor))
 }
 
 fn decode(text: &str) -> String {

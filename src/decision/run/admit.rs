@@ -4,8 +4,10 @@
 use serde_json::{Map, Value as Json};
 
 use super::{Run, faults, size};
-use crate::decision::{Domain, Input, NodeKind, Output, Shape, Table};
-use crate::feel::{Context, Fault, Notes, Path, Value};
+use crate::decision::report::listed;
+use crate::decision::{Domain, Input, NodeKind, Output, Shape, Table, ValueType};
+use crate::feel::ast::{ExprKind, Operator};
+use crate::feel::{Context, Fault, Notes, Path, Type, Value};
 use crate::policy::{Answers, Case, CaseError};
 
 const FOR_A_PERSON: &str = "is for a person to decide, so it cannot be sent with the inputs";
@@ -179,15 +181,12 @@ impl<'a> Run<'a> {
 
     fn column(&mut self, input: &Input, notes: &mut Notes) -> Result<Option<Value>, CaseError> {
         let Input {
-            name,
-            expression,
-            domain,
-            ..
+            name, expression, ..
         } = input;
         let evaluated = self
             .work
             .feel(notes, |notes| expression.evaluate(&self.known, notes))?;
-        let (blamed, sentence) = match evaluated.map(|value| domain.admit(&value)) {
+        let (blamed, sentence) = match evaluated.map(|value| admit_column(input, &value)) {
             Ok(Ok(value)) => return Ok(Some(value)),
             Ok(Err(problem)) => match expression.ast().path() {
                 Some(path) => (None, format!("“{}” {problem}.", path.join("."))),
@@ -228,6 +227,20 @@ impl<'a> Run<'a> {
     fn lacks_any(&self, input: &Input) -> bool {
         !(input.expression.paths().iter()).all(|path| is_present(&self.known, path))
     }
+}
+
+fn admit_column(input: &Input, value: &Value) -> Result<Value, String> {
+    // In a `days` column, `a - b` over facts of no declared type must not subtract 20270101.
+    if input.domain.ty == ValueType::Days
+        && let (Value::Number(_), ExprKind::Arithmetic(Operator::Subtract, a, b)) =
+            (value, &input.expression.ast().kind)
+        && [a, b]
+            .iter()
+            .all(|side| side.ty == Type::Any && side.path().is_some())
+    {
+        return Err("must be a difference of two dates, but was given numbers".to_owned());
+    }
+    input.domain.admit(value)
 }
 
 /// The notes so far, which explain a null, as further sentences.
@@ -274,7 +287,7 @@ fn admit_result(table: &Table, value: &Value) -> Result<Value, String> {
 
 fn admit_outputs(columns: &[Output], value: &Value) -> Result<Value, String> {
     let wrong_fields = || {
-        let names = crate::decision::report::listed(columns.iter().map(|it| &it.name));
+        let names = listed(columns.iter().map(|it| &it.name));
         format!("must give exactly these outputs: {names}")
     };
     let fields = match value {

@@ -8,6 +8,7 @@ use rust_decimal::Decimal;
 
 use super::Work;
 use super::matching::Frame;
+use crate::decision::facts::names_read;
 use crate::decision::{Condition, Domain, ValueType};
 use crate::feel::ast::{Operand, Test};
 use crate::feel::{Expression, Notes, Scope, Type, Value};
@@ -44,12 +45,10 @@ fn operand_value(
         Operand::Computed(expr) => expr,
     };
     // A part of a cell cannot be evaluated alone, so it is read again as an expression.
-    let mut names = Scope::closed();
-    expr.walk(&mut |part| {
-        part.path()
-            .into_iter()
-            .for_each(|path| names.insert(&path[0], Type::Any))
-    });
+    let names: Scope = names_read(expr)
+        .into_iter()
+        .map(|name| (name, Type::Any))
+        .collect();
     let text = cell.tests.text().get(expr.span.clone())?;
     work.spend(text.len()).ok()?;
     let expression = Expression::parse(text, &names).ok()?;

@@ -9,16 +9,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 
 use super::diagram::{Diagram, Undetermined, spend};
+use super::live::{self, Live};
 use super::matching::{Decided, Fires, Frame, Verdict};
 use super::tally::{self, Row, Tally};
 use super::{Work, regions};
 use crate::decision::limits::MAX_JUDGEMENT_STEPS;
-use crate::decision::{Condition, HitPolicy, OutputCell, Rule};
-use crate::feel::{Notes, Path, Value};
+use crate::decision::{Condition, HitPolicy};
+use crate::feel::{Notes, Value};
 use crate::policy::CaseError;
 
 pub fn decide(frame: &Frame<'_>, notes: &mut Notes, work: &mut Work) -> Result<Verdict, CaseError> {
-    let live = live_rows(frame, notes, work)?;
+    let live = live::rows(frame, notes, work)?;
     // Columns that one rule tests together stay together, which keeps the diagram small.
     let columns: IndexSet<usize> = live.iter().flat_map(Live::columns).collect();
     let mut search = Search {
@@ -60,85 +61,6 @@ fn with_any_answers(
 
 fn sorted(columns: impl IntoIterator<Item = usize>) -> Vec<usize> {
     BTreeSet::from_iter(columns).into_iter().collect()
-}
-
-/// A rule that the known facts do not rule out, or the fall-back when no rule matches.
-struct Live<'a> {
-    rule: Option<&'a Rule>,
-    /// Whether one of its other cells cannot be evaluated, so that matching it fails the case.
-    faulty: bool,
-    /// Cells of an unanswered column that read no other.
-    simple: Vec<&'a Condition>,
-    /// Cells that name an unanswered column.
-    linked: Vec<&'a Condition>,
-    /// The unanswered columns of the linked cells, and those that the outputs read.
-    linked_columns: BTreeSet<usize>,
-}
-
-impl Live<'_> {
-    fn columns(&self) -> impl Iterator<Item = usize> {
-        let simple = self.simple.iter().map(|cell| cell.column);
-        simple.chain(self.linked_columns.iter().copied())
-    }
-}
-
-fn live_rows<'a>(
-    frame: &Frame<'a>,
-    notes: &mut Notes,
-    work: &mut Work,
-) -> Result<Vec<Live<'a>>, CaseError> {
-    let table = frame.table;
-    let is_open = |column: &usize| frame.values[*column].is_none();
-    let open_among = |paths: Vec<Path>| {
-        let columns = paths
-            .into_iter()
-            .filter_map(|path| table.input_index(&path[0]));
-        columns.filter(is_open)
-    };
-    let read_by = |then: &'a [OutputCell]| {
-        let formulas = then.iter().filter_map(OutputCell::formula);
-        formulas.flat_map(|formula| open_among(formula.paths()))
-    };
-    let row = |rule| Live {
-        rule,
-        faulty: false,
-        simple: Vec::new(),
-        linked: Vec::new(),
-        linked_columns: BTreeSet::new(),
-    };
-    let (mut live, mut known) = (Vec::new(), Vec::new());
-    for rule in &table.rules {
-        let mut row = row(Some(rule));
-        known.clear();
-        for cell in &rule.when {
-            let mut named = open_among(cell.tests.paths()).peekable();
-            if named.peek().is_some() {
-                row.linked.push(cell);
-                row.linked_columns
-                    .extend(named.chain([cell.column]).filter(is_open));
-            } else if is_open(&cell.column) {
-                row.simple.push(cell);
-            } else {
-                known.push(cell);
-            }
-        }
-        let passes = frame.passes(rule, known.iter().copied(), notes, work);
-        work.spend(rule.when.len())?;
-        if passes == Ok(false) {
-            continue;
-        }
-        row.faulty = passes.is_err();
-        row.linked_columns.extend(read_by(&rule.then));
-        let certain = row.simple.is_empty() && row.linked.is_empty();
-        live.push(row);
-        if certain && table.hit_policy == HitPolicy::First {
-            return Ok(live);
-        }
-    }
-    let mut fall_back = row(None);
-    (fall_back.linked_columns).extend(table.default.iter().flat_map(|it| read_by(&it.then)));
-    live.push(fall_back);
-    Ok(live)
 }
 
 /// Where the fold stands, for one combination of answers.
@@ -235,7 +157,7 @@ impl Search<'_> {
             return Ok(true);
         }
         diagram.update(&[], &mut self.steps_left, |state, _| match state {
-            State::Matching(tally) if is_affected(row, tally, table) => Err(Undetermined),
+            State::Matching(tally) if row.affects(tally, table) => Err(Undetermined),
             _ => Ok(state.clone()),
         })?;
         Ok(false)
@@ -351,7 +273,7 @@ impl Search<'_> {
                 return Ok(state.clone());
             };
             spend(steps_left, 1 + tally.len() * table.outputs.len())?;
-            if !is_affected(row, tally, table) {
+            if !row.affects(tally, table) {
                 return Ok(state.clone());
             }
             reached = true;
@@ -405,11 +327,4 @@ impl Search<'_> {
 enum Effect {
     Add(Row),
     Give(Value),
-}
-
-fn is_affected(row: &Live<'_>, tally: &Tally, table: &crate::decision::Table) -> bool {
-    match row.rule {
-        Some(_) => !tally.is_final(table),
-        None => tally.is_empty(),
-    }
 }

@@ -29,7 +29,7 @@ provenance:
 "#;
 
 fn terms() -> Source {
-    Source::split(TERMS.to_owned()).unwrap()
+    Source::split(TERMS.into()).unwrap()
 }
 
 fn findings(decision: &Decision, source: Option<&Source>) -> Vec<String> {

@@ -79,6 +79,7 @@ fn facts_are_typed_and_every_bad_one_is_named() {
         ("3, kind: book", "'3', kind: null", "invalid_input [grace-days, kind]"),
         (", price: 9007199254740993, copies: 1", "", "invalid_input [copies, price] “copies” is missing. “price” is missing."),
         ("due_on: 2027-01-30, ", "", "invalid_input [loan.due_on] “loan.due_on” is missing."),
+        ("2027-01-30, returned_on: 2027-02-11", "20270130, returned_on: 20270211", "invalid_input [loan.due_on, loan.returned_on]…two dates"),
         ("01-30", "02-30", "invalid_input [loan.due_on]"),
         ("9007199254740993, copies: 1", "0.12345678901234567890123456789012", "invalid_input [price, copies]"),
         ("copies: 1", "copies: 0", "invalid_input [copies, price] “share”…but is null…divides by zero"),
@@ -118,6 +119,19 @@ fn a_computed_output_must_be_among_its_columns_values() {
         "n: 1",
         "evaluation_failed…the default of “t” must be one of",
     );
+}
+
+#[test]
+fn a_filter_may_read_a_fact_or_a_judgement() {
+    let decision = table(
+        "id: t\nhit_policy: FIRST\noutputs: [{name: v, type: number}]
+inputs:
+  - {name: dear, expression: 'count(items[price > limit])', type: number}
+  - {name: fair, type: number, values: [1, 5], judgement: true}
+rules: [{then: {v: {feel: 'dear + count(items[price > fair])'}}}]",
+    );
+    assert_outcome(&decision, "{items: [{price: 9}], limit: 2}", r#"{"v":2}"#);
+    assert_outcome(&decision, "{items: [{price: 3}], limit: 2}", "asks fair");
 }
 
 #[test]

@@ -64,10 +64,12 @@ impl Sort {
     }
 }
 
+/// Which sort of cell, and its two end points.
+type Form = (usize, i64, i64);
 type Test = Box<dyn Fn(i64, &[i64]) -> bool>;
 
 /// A cell's text and meaning.
-fn cell(sorts: &[Sort], column: usize, (form, a, b): (usize, i64, i64)) -> (String, Test) {
+fn cell(sorts: &[Sort], column: usize, (form, a, b): Form) -> (String, Test) {
     let sort = sorts[column];
     let (a, b) = if sort == Sort::Boolean {
         (a % 2 * 2, b % 2 * 2)
@@ -101,7 +103,7 @@ struct Model {
     policy: &'static str,
     sorts: Vec<Sort>,
     judged: Vec<bool>,
-    rules: Vec<(Vec<(usize, i64, i64)>, i64)>,
+    rules: Vec<(Vec<Form>, i64)>,
     default: Option<i64>,
     /// Picks each supplied value.
     picks: Vec<usize>,
