@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` maps the modules and states the invariants.
 
+pub mod decision;
 pub mod files;
 pub mod finding;
 pub mod policy;
@@ -24,3 +25,4 @@ pub mod store;
 pub mod time;
 pub mod web;
 pub mod wording;
+pub mod yaml;
