@@ -3,6 +3,7 @@
 //! `docs/architecture.md` maps the modules and states the invariants.
 
 pub mod decision;
+pub mod feel;
 pub mod files;
 pub mod finding;
 pub mod policy;
