@@ -44,6 +44,7 @@ pub fn router(app: App) -> Router {
         .merge(web::router(&app))
         // Each body is read under its own limit, and only once its sender is known.
         .layer(DefaultBodyLimit::disable())
+        .layer(axum::middleware::map_request(body::linger))
         .layer(CatchPanicLayer::custom(|_| {
             Error::internal("a request panicked").into_response()
         }))

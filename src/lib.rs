@@ -2,28 +2,29 @@
 //!
 //! `docs/architecture.md` maps the modules and states the invariants.
 
-pub mod decision;
-pub mod feel;
-pub mod files;
-pub mod finding;
-pub mod policy;
-#[cfg(test)]
-mod shared_data;
-pub mod source;
 pub mod api;
 pub mod audit;
 pub mod cli;
+pub mod decision;
 pub mod diff;
+pub mod feel;
+pub mod files;
+pub mod finding;
 pub mod http;
 pub mod json;
 pub mod kind;
 pub mod party;
+pub mod policy;
 pub mod provenance;
 pub mod report;
 pub mod review;
 pub mod service;
+pub mod source;
 pub mod store;
 pub mod time;
 pub mod web;
 pub mod wording;
 pub mod yaml;
+
+#[cfg(test)]
+mod shared_data;

@@ -10,3 +10,13 @@ mod support;
 
 #[path = "../../src/shared_data.rs"]
 mod shared_data;
+
+mod commands;
+mod first_review;
+mod gate;
+mod readme;
+mod requests;
+mod rounds;
+mod signers;
+mod submission;
+mod table_cases;
