@@ -11,8 +11,8 @@ use crate::policy::RulePlace;
 /// Past this a diff is still right, but no longer the shortest.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
 
-/// How far ahead an edited rule is looked for, among the rules that have no exact twin.
-const LOOK_AHEAD: usize = 12;
+/// How far each way an edited rule is looked for, among the rules that have no exact twin.
+const REACH: usize = 8;
 
 /// The share of their words that two rules must have in common to be one rule, edited.
 const LIKENESS: f32 = 0.5;
@@ -107,28 +107,38 @@ impl Pairs {
         }
     }
 
+    /// The most alike pair first, so that a removed rule cannot claim its neighbour's edit.
     fn join_alike(&mut self, before: &[RulePlace], after: &[RulePlace]) {
-        let mut free: HashMap<&str, VecDeque<usize>> = HashMap::new();
+        let mut free: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, rule) in after
             .iter()
             .enumerate()
             .filter(|(index, _)| !self.taken[*index])
         {
-            free.entry(&rule.file).or_default().push_back(index);
+            free.entry(&rule.file).or_default().push(index);
         }
-        for (index, rule) in before.iter().enumerate() {
-            let (None, Some(queue)) = (self.later[index], free.get_mut(rule.file.as_str())) else {
-                continue;
-            };
-            let candidates = queue.iter().take(LOOK_AHEAD).enumerate();
-            let best = candidates
+        let mut candidates = Vec::new();
+        // Where the rule would stand if nothing had been added since the last pair.
+        let mut expected = 0;
+        for (earlier, rule) in before.iter().enumerate() {
+            if let (None, Some(free)) = (self.later[earlier], free.get(rule.file.as_str())) {
+                let middle = free.partition_point(|later| *later < expected);
+                let nearby = &free[middle.saturating_sub(REACH)..free.len().min(middle + REACH)];
                 // Two different ids say that these are different rules.
-                .filter(|(_, later)| !(rule.named && after[**later].named))
-                .map(|(place, later)| (place, likeness(&rule.text, &after[*later].text)))
-                .filter(|(_, likeness)| *likeness >= LIKENESS)
-                .min_by(|left, right| right.1.total_cmp(&left.1));
-            if let Some(twin) = best.and_then(|(place, _)| queue.remove(place)) {
-                self.join(index, twin);
+                for &later in nearby
+                    .iter()
+                    .filter(|later| !(rule.named && after[**later].named))
+                {
+                    candidates.push((likeness(&rule.text, &after[later].text), earlier, later));
+                }
+            }
+            expected = self.later[earlier].unwrap_or(expected) + 1;
+        }
+        candidates.retain(|(likeness, ..)| *likeness >= LIKENESS);
+        candidates.sort_by(|left, right| right.0.total_cmp(&left.0));
+        for (_, earlier, later) in candidates {
+            if self.later[earlier].is_none() && !self.taken[later] {
+                self.join(earlier, later);
             }
         }
     }
@@ -173,6 +183,15 @@ mod tests {
             "age under 5 then free",
         ]);
         assert_eq!(pair_rules(&before, &after), [Some(2), Some(1), None]);
+    }
+
+    #[test]
+    fn a_removed_rule_does_not_claim_its_neighbours_edit() {
+        let before = rules(&["when days < 7 then fee 0", "when days > 7 then fee 12"]);
+        assert_eq!(
+            pair_rules(&before, &rules(&["when days > 7 then fee 15"])),
+            [None, Some(0)]
+        );
     }
 
     #[test]
