@@ -138,6 +138,17 @@ pub enum Reason {
     Unaddressed,
 }
 
+impl Reason {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Discretion => "Left to discretion",
+            Self::Unsupported => "Not expressible",
+            Self::External => "Applied elsewhere",
+            Self::Unaddressed => "Not addressed",
+        }
+    }
+}
+
 /// A clause that no rule expresses. The signer acknowledges each one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Marker {

@@ -7,6 +7,7 @@ pub mod audit;
 pub mod cli;
 pub mod decision;
 pub mod diff;
+pub mod example;
 pub mod feel;
 pub mod files;
 pub mod finding;

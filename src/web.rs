@@ -1,9 +1,22 @@
 //! The pages, for people. They are rendered on the server and work without JavaScript.
 
+mod account;
 mod assets;
+mod audit;
+mod connection;
+mod cursor;
 mod draft_head;
+mod draft_list;
 mod form;
+mod inbox;
+mod login;
 mod page;
+mod people;
+mod receipt;
+mod revoke;
+mod settings;
+mod sign_off;
+mod tokens;
 mod visitor;
 
 use axum::routing::get;
@@ -19,12 +32,24 @@ pub fn router(app: &App) -> Router<App> {
         get(assets::serve).layer(CompressionLayer::new()),
     );
     Router::new()
+        .merge(login::routes())
+        .merge(account::routes())
+        .merge(inbox::routes())
+        .merge(draft_list::routes())
+        .merge(sign_off::routes())
+        .merge(receipt::routes())
+        .merge(revoke::routes())
+        .merge(audit::routes())
+        .merge(people::routes())
+        .merge(tokens::routes())
+        .merge(settings::routes())
         .fallback(page::no_page)
         .layer(middleware::from_fn_with_state(
             app.clone(),
             visitor::require_login,
         ))
         .merge(open)
+        .merge(login::open_routes())
         .layer(middleware::from_fn_with_state(
             app.clone(),
             visitor::refuse_other_sites,

@@ -96,6 +96,13 @@ impl DraftView {
     }
 }
 
+/// A draft in someone's inbox. Its standing tells why it is there.
+#[derive(Debug, Clone)]
+pub struct Awaited {
+    pub summary: DraftSummary,
+    pub standing: Standing,
+}
+
 /// A draft's revisions, and what became of them, oldest first.
 #[derive(Debug, Clone)]
 pub struct History {
@@ -178,18 +185,17 @@ impl Service {
     }
 
     /// The drafts that await this person, longest wait first. None awaits a viewer.
-    pub async fn inbox(&self, person: &Person, paging: &Paging) -> Result<Page<DraftSummary>> {
+    pub async fn inbox(&self, person: &Person, paging: &Paging) -> Result<Page<Awaited>> {
         let offset = paging.number(0)?;
-        let drafts = match person.role() {
-            Role::Viewer => Vec::new(),
-            _ => {
-                self.store
-                    .read()
-                    .await?
-                    .inbox(person.name(), offset, paging.rows_to_fetch())
-                    .await?
+        let mut awaited = Vec::new();
+        if person.role() >= Role::Reviewer {
+            let mut conn = self.store.read().await?;
+            let limit = paging.rows_to_fetch();
+            for summary in conn.inbox(person.name(), offset, limit).await? {
+                let standing = Standing::read(&mut conn, &summary.draft.name).await?;
+                awaited.push(Awaited { summary, standing });
             }
-        };
-        Ok(paging.page_at(drafts, offset))
+        }
+        Ok(paging.page_at(awaited, offset))
     }
 }

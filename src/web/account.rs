@@ -1,0 +1,53 @@
+//! A person's own account, where they change their password.
+
+use askama::Template;
+use axum::Router;
+use axum::extract::State;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+
+use super::connection::ClientAddress;
+use super::form::{Form, Query};
+use super::page::{Frame, PageResult, show};
+use crate::http::App;
+use crate::service::Error;
+use crate::service::caller::Person;
+
+pub fn routes() -> Router<App> {
+    Router::new().route("/account", get(view).post(change_password))
+}
+
+#[derive(Template)]
+#[template(path = "access/account.html")]
+struct AccountPage<'a> {
+    frame: Frame,
+    person: &'a Person,
+    changed: bool,
+}
+
+fn account_page(person: &Person, changed: bool, error: Option<Error>) -> PageResult {
+    let page = AccountPage {
+        frame: Frame::new(person, "", "Your account").with_error(error),
+        person,
+        changed,
+    };
+    show(&page, &page.frame)
+}
+
+async fn view(person: Person, Query(query): Query) -> PageResult {
+    account_page(&person, query.has("changed"), None)
+}
+
+async fn change_password(
+    State(app): State<App>,
+    person: Person,
+    ClientAddress(address): ClientAddress,
+    Form(form): Form,
+) -> PageResult {
+    let (current, new) = (form.text("current_password"), form.text("password"));
+    let change = app.service.change_password(&person, current, new, &address);
+    match change.await {
+        Ok(()) => Ok(Redirect::to("/account?changed").into_response()),
+        Err(error) => account_page(&person, false, Some(error)),
+    }
+}
