@@ -3,19 +3,24 @@
 mod account;
 mod assets;
 mod audit;
+mod clauses;
 mod connection;
 mod cursor;
+mod decision;
 mod draft_head;
 mod draft_list;
 mod form;
 mod inbox;
 mod login;
+mod markup;
 mod page;
 mod people;
 mod receipt;
+mod review;
 mod revoke;
 mod settings;
 mod sign_off;
+mod sources;
 mod tokens;
 mod visitor;
 
@@ -43,6 +48,8 @@ pub fn router(app: &App) -> Router<App> {
         .merge(people::routes())
         .merge(tokens::routes())
         .merge(settings::routes())
+        .merge(review::routes())
+        .merge(sources::routes())
         .fallback(page::no_page)
         .layer(middleware::from_fn_with_state(
             app.clone(),

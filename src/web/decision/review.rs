@@ -1,0 +1,159 @@
+//! A decision draft on the review page: the parts that it has, and the pane that shows them.
+
+use std::fmt::Write;
+
+use askama::Template;
+
+use super::{graph, steps, table, test_cases};
+use crate::decision::{Citation, Decision, Input, NodeKind, OutputCell, Rule, Table};
+use crate::service::content::Content;
+use crate::service::{Error, Result};
+use crate::web::markup::{Markup, element_id};
+use crate::web::review::desk::Desk;
+use crate::web::review::parts::{Parts, Written};
+
+fn decision_in(content: &Content) -> Result<&Decision> {
+    Decision::of(&*content.policy)
+        .ok_or_else(|| Error::internal("a decision compiled as another kind"))
+}
+
+pub fn table_element(table: &Table) -> String {
+    element_id("table", &[&table.file])
+}
+
+pub fn input_element(table: &Table, input: &Input) -> String {
+    element_id("input", &[&table.file, &input.name])
+}
+
+fn written(cites: &[Citation]) -> impl Iterator<Item = Written<'_>> {
+    cites
+        .iter()
+        .map(|cite| (cite.clause.as_deref(), cite.quote.as_deref()))
+}
+
+/// The workflow's nodes, and then each table with its inputs and rows.
+pub fn list_parts<'a>(content: &'a Content, parts: &mut Parts<'a>) -> Result<()> {
+    let decision = decision_in(content)?;
+    if let Some(workflow) = decision.workflow() {
+        for node in &workflow.nodes {
+            let needed_by = match &node.kind {
+                NodeKind::Todo { clause, .. } => clause.as_slice(),
+                _ => &[],
+            };
+            let (sort, does) = steps::describe(decision, node);
+            let meaning = format!("{:?}", (&node.id, sort, does, &node.inputs));
+            let cites = written(needed_by).chain(written(&node.cites));
+            parts.add_row(
+                (&workflow.file, &node.id),
+                format!("Step {}", node.id),
+                &meaning,
+                cites,
+            );
+        }
+    }
+    for table in decision.tables() {
+        list_table(table, decision.tables().len() > 1, parts);
+    }
+    Ok(())
+}
+
+fn list_table<'a>(table: &'a Table, among_others: bool, parts: &mut Parts<'a>) {
+    let name = |name: String| {
+        if among_others {
+            format!("{name} in {}", table.title())
+        } else {
+            name
+        }
+    };
+    // A table's own citations cover its default, and that row stands for them where there is one.
+    let own = if table.default.is_some() {
+        &[]
+    } else {
+        table.cites.as_slice()
+    };
+    parts.add(
+        table_element(table),
+        format!("Table {}", table.title()),
+        written(own),
+    );
+    for input in &table.inputs {
+        let label = format!("Input “{}”", table::spaced(&input.name));
+        parts.add(
+            input_element(table, input),
+            name(label),
+            written(&input.cites),
+        );
+    }
+    for rule in &table.rules {
+        let label = rule.label();
+        let meaning = meaning(table, Some(rule), &rule.then);
+        parts.add_row(
+            (&table.file, &label),
+            name(format!("Rule {label}")),
+            &meaning,
+            written(&rule.cites),
+        );
+    }
+    if let Some(default) = &table.default {
+        let meaning = meaning(table, None, &default.then);
+        let place = (table.file.as_str(), Table::DEFAULT_LABEL);
+        parts.add_row(
+            place,
+            name("The default".to_owned()),
+            &meaning,
+            written(&table.cites),
+        );
+    }
+}
+
+/// What a row says, with what its inputs stand for. Its number is left out, so that a row added
+/// above it does not clear its checked mark.
+fn meaning(table: &Table, rule: Option<&Rule>, then: &[OutputCell]) -> String {
+    let aggregation = table.aggregation.map(|it| it.to_string());
+    let mut meaning = format!(
+        "{} {aggregation:?} {:?}",
+        table.hit_policy,
+        rule.map(|it| (&it.id, &it.annotation))
+    );
+    for cell in rule.iter().flat_map(|rule| &rule.when) {
+        let input = &table.inputs[cell.column];
+        let is_judgement = input.question.is_some();
+        let _ = write!(
+            meaning,
+            "{:?}",
+            (
+                &input.name,
+                input.expression.text(),
+                is_judgement,
+                cell.tests.text()
+            )
+        );
+    }
+    for (output, cell) in table.outputs.iter().zip(then) {
+        let _ = write!(meaning, "{:?}", (&output.name, cell.to_string()));
+    }
+    meaning
+}
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = "{% for section in sections %}{{ section }}{% endfor %}"
+)]
+struct Pane {
+    sections: Vec<Markup>,
+}
+
+pub fn pane(desk: &Desk<'_>) -> Result<Markup> {
+    let decision = decision_in(&desk.papers.content)?;
+    let mut sections = Vec::new();
+    if let Some(workflow) = decision.workflow() {
+        let drawing = graph::draw(desk, decision, workflow)?;
+        sections.push(steps::draw(desk, decision, workflow, drawing)?);
+    }
+    for table in decision.tables() {
+        sections.push(table::draw(desk, table)?);
+    }
+    sections.push(test_cases::draw(desk, decision)?);
+    Markup::of(&Pane { sections })
+}

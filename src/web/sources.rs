@@ -1,0 +1,160 @@
+//! The policy documents: their list, their upload, and each one's clauses.
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+
+use super::clauses::{self, CLAUSES_PER_PAGE, Margin};
+use super::form::{Fields, Form, Query};
+use super::markup::{Markup, Window};
+use super::page::{Frame, PageResult, link, show};
+use crate::http::{self, App};
+use crate::service::caller::Person;
+use crate::service::paging::Paging;
+use crate::service::sources::{Document, MAX_SOURCE_BYTES, PinnedSource};
+use crate::service::{Error, Result};
+use crate::source::Clause;
+use crate::store::sources::SourceVersion;
+use crate::wording::count;
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/sources", get(list).post(upload))
+        .route("/sources/{sha256}", get(view))
+        .route("/sources/{sha256}/original", get(download))
+}
+
+#[derive(Template)]
+#[template(path = "sources.html")]
+struct SourcesPage<'a> {
+    frame: Frame,
+    uploads: Vec<SourceVersion>,
+    older: Option<String>,
+    typed: &'a Fields,
+    limit_mib: usize,
+}
+
+async fn list(State(app): State<App>, person: Person, Query(query): Query) -> PageResult {
+    show_list(&app, &person, &query, None).await
+}
+
+async fn show_list(
+    app: &App,
+    person: &Person,
+    fields: &Fields,
+    error: Option<Error>,
+) -> PageResult {
+    let paging = Paging {
+        cursor: fields.given("cursor").map(str::to_owned),
+        limit: None,
+    };
+    let uploads = app.service.list_sources(&person.caller(), &paging).await?;
+    let page = SourcesPage {
+        frame: Frame::new(person, "/sources", "Sources").with_error(error),
+        older: uploads
+            .next
+            .map(|cursor| link("/sources", &[("cursor", &cursor)])),
+        uploads: uploads.items,
+        typed: fields,
+        limit_mib: MAX_SOURCE_BYTES >> 20,
+    };
+    show(&page, &page.frame)
+}
+
+async fn upload(State(app): State<App>, person: Person, Form(fields): Form) -> PageResult {
+    let added = async {
+        app.service
+            .add_source(&person.caller(), chosen(&fields)?)
+            .await
+    };
+    match added.await {
+        Ok(added) => Ok(Redirect::to(&format!("/sources/{}", added.upload.sha256)).into_response()),
+        Err(error) => show_list(&app, &person, &fields, Some(error)).await,
+    }
+}
+
+fn chosen(fields: &Fields) -> Result<Document> {
+    let file = fields
+        .uploads
+        .iter()
+        .find(|upload| upload.field == "source");
+    let file = file.ok_or_else(|| Error::in_field("source", "Choose the document to upload."))?;
+    Ok(Document {
+        name: fields.given("name").unwrap_or(&file.name).to_owned(),
+        bytes: file.bytes.to_vec(),
+    })
+}
+
+#[derive(Template)]
+#[template(path = "source.html")]
+struct SourcePage {
+    frame: Frame,
+    upload: SourceVersion,
+    versions: Vec<SourceVersion>,
+    clause_count: String,
+    operative: usize,
+    pager: Markup,
+    document: Markup,
+}
+
+/// The id to cite a clause by, and whether a draft has to.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r##"<a href="#{{ element }}"><code>{{ clause.id }}</code></a>
+        {% if !clause.is_operative() %}<span class="quiet">needs no citation</span>{% endif %}"##
+)]
+struct ClauseId<'a> {
+    clause: &'a Clause,
+    element: String,
+}
+
+async fn view(
+    State(app): State<App>,
+    person: Person,
+    Path(sha256): Path<String>,
+    Query(query): Query,
+) -> PageResult {
+    let PinnedSource { upload, source } = app.service.source(&person.caller(), &sha256).await?;
+    let versions = app
+        .service
+        .source_versions(&person.caller(), &upload.name)
+        .await?;
+    let wanted = query.optional("page")?.unwrap_or(1);
+    let draw = move || {
+        let all = source.clauses();
+        let window = Window::new(wanted, CLAUSES_PER_PAGE, all.len());
+        let with_id = |_, clause: &Clause| {
+            let element = clauses::clause_element(&clause.id);
+            Ok(Margin {
+                notes: Markup::of(&ClauseId { clause, element })?,
+                ..Margin::default()
+            })
+        };
+        let page = SourcePage {
+            frame: Frame::new(&person, "/sources", &upload.name),
+            clause_count: count(all.len(), "clause"),
+            operative: all.iter().filter(|clause| clause.is_operative()).count(),
+            pager: window.pager("Clauses", |page| format!("?page={page}#clauses"))?,
+            document: clauses::draw(&source, window.range(), with_id)?,
+            upload,
+            versions,
+        };
+        show(&page, &page.frame)
+    };
+    app.service.compute(draw).await?
+}
+
+async fn download(
+    State(app): State<App>,
+    person: Person,
+    Path(sha256): Path<String>,
+) -> PageResult {
+    let document = app
+        .service
+        .source_document(&person.caller(), &sha256)
+        .await?;
+    Ok(http::download(&document.name, document.bytes))
+}
