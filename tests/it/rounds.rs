@@ -300,11 +300,7 @@ async fn threads_follow_their_place_and_only_a_person_resolves_a_persons(app: Te
         (&json!(TABLE_PATH), &json!("1"), &json!(false))
     );
     assert_eq!(threads[1]["place_gone"], true);
-    assert!(
-        threads[1]["quotation"].as_str().unwrap().contains("<= 7"),
-        "{}",
-        threads[1]
-    );
+    assert_eq!(threads[1]["quotation"], "days_late: at most 7 → fee: 0");
     assert_eq!(
         (&threads[2]["clause"], &threads[3]["line"]),
         (&json!("4(2)"), &json!(12))

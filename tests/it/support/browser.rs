@@ -107,7 +107,7 @@ impl Browser {
     pub async fn find(&self, css: &str) -> Element {
         match self.all(css).await.into_iter().next() {
             Some(element) => element,
-            None => panic!("no {css} in: {}", self.client.source().await.unwrap()),
+            None => panic!("no {css} at {}", self.client.current_url().await.unwrap()),
         }
     }
 
