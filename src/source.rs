@@ -13,10 +13,13 @@ macro_rules! pattern {
     };
 }
 
+mod asides;
 mod blocks;
 mod cite;
 mod contents;
+mod grams;
 mod headings;
+mod inline;
 mod label;
 mod lines;
 mod markup;

@@ -15,7 +15,12 @@ pattern!(
 );
 pattern!(
     SELF_REFERENCE,
-    r"(?i)\b(?:this|that|these|those|following|the) \S+$"
+    r"(?i)\b(?:this|that|these|those|following|the) (?:sub\S+|sections?|paragraphs?|clauses?",
+    r"|regulations?|rules?|articles?|items?|points?)$"
+);
+pattern!(
+    CITING_ABBREVIATION,
+    r"\b(?:U\.S\.C|C\.F\.R|Secs?|No|Stat|Pub\. L)\.$"
 );
 pattern!(
     CLOSING_OPENER,
@@ -296,8 +301,8 @@ impl<'a> Joiner<'a> {
             return true;
         }
         if label.is_major() {
-            let after_title =
-                !wording::starts_lower(&first.shown) && !wording::has_obligation(&first.shown);
+            let after_title = !wording::starts_lower(&first.shown)
+                && !wording::has_obligation(wording::opening(&first.shown));
             let stands = !surprising || after_title && !rest.is_empty();
             return wording::ends_with_connective(before) || full && !stands;
         }
@@ -333,6 +338,13 @@ impl<'a> Joiner<'a> {
                 listed,
                 words.is_some_and(wording::starts_lower),
             );
+        }
+        // Web pages break the line around each link to another law.
+        if text.starts_with(|c: char| c.is_ascii_digit())
+            && (CITING_ABBREVIATION.is_match(before)
+                || before.ends_with(',') && CITING_ABBREVIATION.is_match(text))
+        {
+            return true;
         }
         if stopped || wording::ends_with_colon(before) {
             return false;

@@ -16,9 +16,16 @@ pattern!(ANCHOR_LINK, r"^(?:[\d.]+\s+)?\[[^\]]+\]\(#[^)]*\)$");
 
 pub fn mark(lines: &mut [Line]) {
     let mut at = 0;
+    // Links that complete a sentence, as in "For a funeral you can use:", are the limbs of a rule.
+    let mut in_sentence = false;
     while at < lines.len() {
         let titled = TITLE.is_match(&lines[at].shown);
+        if lines[at].bullet.is_none() && label::parse(&lines[at].shown).is_none() {
+            let text = &lines[at].shown;
+            in_sentence = wording::leads_in(text) && wording::states_something(text);
+        }
         if lines[at].kind == Kind::Text
+            && !in_sentence
             && ANCHOR_LINK.is_match(lines[at].body)
             && lines[at].body.len() < 300
             && is_listed(&lines[at])
@@ -45,6 +52,7 @@ pub fn mark(lines: &mut [Line]) {
 fn is_listed(line: &Line) -> bool {
     (line.bullet.is_some() || label::parse(&line.shown).is_some())
         && !wording::has_obligation(&line.shown)
+        && !wording::has_amount(&line.shown)
 }
 
 fn could_be_entry(line: &Line) -> bool {

@@ -6,21 +6,36 @@
 use super::label::{Form, Label};
 use super::lines::Kind;
 use super::pieces::{NEARBY, Piece};
-use super::wording::{self, has_title_shape, starts_lower, states_something};
+use super::wording::{self, has_title_shape, reads_as_rule, starts_lower, states_something};
 use super::{Role, series};
 
-pub fn mark(pieces: &mut [Piece]) {
+/// The habits of a whole document, which say how likely a bare line is to be a heading.
+#[derive(Clone, Copy)]
+struct Habits {
+    /// Legislation often has whole sentences as titles, and never leaves a rule unpunctuated.
+    legislative: bool,
+    marks_headings: bool,
+    has_marginal_headings: bool,
+}
+
+pub fn mark(pieces: &mut [Piece], legislative: bool) {
+    let habits = Habits {
+        legislative,
+        marks_headings: pieces.iter().filter_map(Piece::level).count() > 1,
+        has_marginal_headings: has_marginal_heading(pieces),
+    };
     for at in 0..pieces.len() {
         let (before, rest) = pieces.split_at(at);
         let (piece, after) = (&rest[0], &rest[1..]);
-        if piece.role == Role::Provision && is_heading(before, piece, after) {
+        if piece.role == Role::Provision && is_heading(before, piece, after, habits) {
             pieces[at].role = Role::Heading;
         }
     }
 }
 
-fn is_heading(before: &[Piece], piece: &Piece, after: &[Piece]) -> bool {
+fn is_heading(before: &[Piece], piece: &Piece, after: &[Piece], habits: Habits) -> bool {
     match (piece.kind, &piece.label) {
+        (Kind::Heading(level), None) if is_rule(piece, level, after) => false,
         (Kind::Heading(_), _) => !is_sentence(&piece.words),
         (Kind::Text, Some(label)) if piece.words.is_empty() => label.is_major(),
         (Kind::Text, Some(label)) if label.form == Form::Division => {
@@ -30,9 +45,9 @@ fn is_heading(before: &[Piece], piece: &Piece, after: &[Piece]) -> bool {
         (Kind::Text, Some(label)) => after
             .iter()
             .find(|next| !next.is_aside() || next.kind != Kind::Text)
-            .is_some_and(|next| is_numbered_heading(before, piece, label, next)),
+            .is_some_and(|next| is_numbered_heading(before, piece, label, next, habits)),
         (Kind::Text, None) => {
-            piece.bullet.is_none() && is_unnumbered_heading(before.last(), piece, after)
+            piece.bullet.is_none() && is_unnumbered_heading(before.last(), piece, after, habits)
         }
         _ => false,
     }
@@ -46,6 +61,17 @@ fn is_sentence(words: &str) -> bool {
         || words.len() > 300
 }
 
+/// Whether a Markdown heading is itself the rule: it sets an amount, or has nothing under it.
+fn is_rule(heading: &Piece, level: usize, after: &[Piece]) -> bool {
+    let words = heading.words.as_str();
+    let next = after.first();
+    if words.ends_with('?') || next.is_some_and(|next| next.label.is_some()) {
+        return false;
+    }
+    let is_empty = next.is_none_or(|next| next.level().is_some_and(|next| next <= level));
+    reads_as_rule(words) && (is_empty || wording::has_amount(words))
+}
+
 fn word_count(words: &str) -> usize {
     words.split(' ').count()
 }
@@ -56,7 +82,7 @@ fn is_title_with_stop(words: &str) -> bool {
     words[title.len()..].contains('.')
         && has_title_shape(title)
         && word_count(title) <= 12
-        && !states_something(title)
+        && !reads_as_rule(title)
         && !wording::has_amount(title)
 }
 
@@ -66,7 +92,13 @@ fn is_title_case(words: &str) -> bool {
         .all(|word| !starts_lower(word) || word.len() <= 4)
 }
 
-fn is_numbered_heading(before: &[Piece], piece: &Piece, label: &Label, next: &Piece) -> bool {
+fn is_numbered_heading(
+    before: &[Piece],
+    piece: &Piece,
+    label: &Label,
+    next: &Piece,
+    habits: Habits,
+) -> bool {
     let previous = before.last();
     let words = piece.words.as_str();
     let fresh = !starts_lower(&next.words);
@@ -88,23 +120,49 @@ fn is_numbered_heading(before: &[Piece], piece: &Piece, label: &Label, next: &Pi
             subdivided || body_follows && titled && (label.is_major() || label.form == Form::Dot);
         return heads && (label.form == Form::Named || !in_list(previous, label));
     }
-    if !has_title_shape(words) || !(subdivided || body_follows) {
+    // An excerpt can leave out the first subsection.
+    let resumes =
+        fresh && label.is_major() && next.has_label(Label::is_subsection) && !reads_as_rule(words);
+    if !has_title_shape(words) || !(subdivided || body_follows || resumes) {
         return false;
     }
     if label.is_major() && !label.number.contains('.') || label.form == Form::Named {
         // The titles of sections are often sentences: "Employee must notify employer".
         let numbered_body = next.has_label(Label::is_numeric);
         let is_item = next.is_plain_bullet() && word_count(&next.words) <= 12;
-        return numbered_body || body_follows && !is_item || !states_something(words);
+        let titles_sections = habits.legislative
+            || label.form == Form::Named
+            || piece.bold
+            || words.ends_with('?')
+            || wording::leads_in(&next.words)
+            || repeats_title(words, &next.words);
+        return numbered_body
+            || body_follows && !is_item && titles_sections
+            || !reads_as_rule(words);
     }
     let sectional = subdivided && next.has_label(|child| child.is_major() || child.is_subsection());
     if sectional && label.is_numeric() && label.form != Form::Bracket {
         return !wording::has_amount(words);
     }
-    (!states_something(words) || words.ends_with('?'))
+    // The titles of the United States Code are as terse as notices: "(3) Only 1 sale a year".
+    let is_rule = match label.form {
+        Form::Bracket => states_something(words),
+        _ => reads_as_rule(words),
+    };
+    (!is_rule || words.ends_with('?'))
         && (label.form == Form::Bracket || !wording::has_amount(words))
         && !in_list(previous, label)
         && !(next.is_plain_bullet() && next.indent > piece.indent && !label.is_major())
+}
+
+/// Whether a provision says again most of what its title says, so that the title hides nothing.
+fn repeats_title(title: &str, body: &str) -> bool {
+    let (title, body) = (title.to_lowercase(), body.to_lowercase());
+    let (repeated, new): (Vec<&str>, Vec<&str>) = title
+        .split(' ')
+        .filter(|word| word.len() > 2 && !wording::is_joining_word(word))
+        .partition(|word| body.contains(word));
+    repeated.len() > new.len()
 }
 
 /// Whether the number before this one in its list was a provision, so that this is its fellow.
@@ -112,12 +170,8 @@ fn follows_item(before: &[Piece], label: &Label) -> bool {
     if label.is_major() {
         return false;
     }
-    let readings = series::readings(&label.number);
     let precedes = |other: &Label| {
-        let earlier = series::readings(&other.number);
-        let follows = readings
-            .iter()
-            .any(|own| earlier.iter().any(|&earlier| own.follows(earlier)));
+        let follows = series::follows(&label.number, &other.number);
         // Markdown lets every item be typed as `1.`
         other.form == label.form && (follows || label.printed == "1." && other.printed == "1.")
     };
@@ -152,7 +206,30 @@ fn gives_value(words: &str) -> bool {
             .is_some_and(|(name, _)| word_count(name) <= 2)
 }
 
-fn is_unnumbered_heading(previous: Option<&Piece>, piece: &Piece, after: &[Piece]) -> bool {
+fn takes_marginal_heading(piece: &Piece) -> bool {
+    piece.has_label(|label| label.is_subsection() || label.is_major())
+}
+
+/// Whether a provision among these has a marginal heading that could be nothing else.
+fn has_marginal_heading(pieces: &[Piece]) -> bool {
+    pieces.windows(2).any(|pair| {
+        let words = pair[0].words.as_str();
+        pair[0].label.is_none()
+            && pair[0].bullet.is_none()
+            && pair[0].kind == Kind::Text
+            && takes_marginal_heading(&pair[1])
+            && has_title_shape(words)
+            && !reads_as_rule(words)
+            && !gives_value(words)
+    })
+}
+
+fn is_unnumbered_heading(
+    previous: Option<&Piece>,
+    piece: &Piece,
+    after: &[Piece],
+    habits: Habits,
+) -> bool {
     let words = piece.words.as_str();
     let Some(next) = after.first() else {
         return false;
@@ -172,12 +249,25 @@ fn is_unnumbered_heading(previous: Option<&Piece>, piece: &Piece, after: &[Piece
     {
         return false;
     }
-    let marginal = next.has_label(|label| label.is_subsection() || label.is_major());
-    if marginal && !gives_value(words) {
-        return next.has_label(Label::is_subsection) || !wording::has_obligation(words);
-    }
-    let names_subject = !states_something(words) && !gives_value(words) && !words.contains(": ");
     let opens_document = previous.is_none();
+    if takes_marginal_heading(next) && !gives_value(words) {
+        let is_subdivided = next.has_label(Label::is_subsection) || next.words.is_empty();
+        return !reads_as_rule(words)
+            || (opens_document || habits.legislative)
+                && (is_subdivided || !wording::has_obligation(words))
+            || repeats_title(words, &next.words)
+            || habits.has_marginal_headings;
+    }
+    // An author who marks headings would have marked this one.
+    if habits.marks_headings && !piece.bold && !opens_document && !words.ends_with('?') {
+        return false;
+    }
+    let is_set_off = piece.bold || opens_document || habits.legislative;
+    let is_doubtful = reads_as_rule(words) || !is_set_off && wording::could_be_sentence(words);
+    let names_subject = (!is_doubtful
+        || !wording::has_rule_word(words) && repeats_title(words, &next.words))
+        && !gives_value(words)
+        && !words.contains(": ");
     let heads_text = next.label.is_some()
         || next.bullet.is_some()
         || next.kind != Kind::Text

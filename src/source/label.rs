@@ -14,6 +14,12 @@ pattern!(
     r"^((?i:section |sec\. ?|sec |article |art\. ?|regulation |reg\. ?|rule |clause )|§§? ?)",
     r"(\d{1,5}[A-Za-z]{0,3}(?:[.:–-]\d{1,5}[A-Za-z]{0,3}){0,5}|[IVXL]{1,7})\b"
 );
+// A section under its full citation, as publishers head it: `29 CFR 825.110 - Eligible employee.`
+pattern!(
+    CITED,
+    r"^((?:\d{1,2} (?:C\.?F\.?R\.?|U\.?S\.?C\.?|U\.S\. Code) (?:§ ?)?|[A-Z][A-Za-z]*\. (?:[A-Z][A-Za-z.]* ){1,4}§ ?)",
+    r"(\d{1,5}[A-Za-z]{0,3}(?:[.:-]\d{1,5}[A-Za-z]{0,3}){0,5})) [-–—] [A-Z]"
+);
 pattern!(
     BRACKET,
     r"^\((\d{1,3}[A-Za-z]{0,3}(?:\.\d{1,3}){0,2}|[A-Z]\d|(?:[a-z]{1,7}|[A-Z]{1,7})(?:[.-]\d{1,3})?)\)"
@@ -118,6 +124,7 @@ impl Label {
 /// The label that a text without markup starts with, and the words after it.
 pub fn parse(text: &str) -> Option<(Label, &str)> {
     let (mut label, after) = keyworded(text)
+        .or_else(|| cited(text))
         .or_else(|| bracketed(text))
         .or_else(|| suffixed(text))
         .or_else(|| bare(text))?;
@@ -175,6 +182,13 @@ fn keyworded(text: &str) -> Option<(Label, &str)> {
         label.printed.push('.');
     }
     (!number.is_empty() || lone_schedule).then_some((label, after))
+}
+
+fn cited(text: &str) -> Option<(Label, &str)> {
+    let found = CITED.captures(text)?;
+    let mut label = Label::new(Form::Named, &found[1], &found[2]);
+    label.keyword = "section".to_owned();
+    Some((label, &text[found[1].len()..]))
 }
 
 fn bracketed(text: &str) -> Option<(Label, &str)> {

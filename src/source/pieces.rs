@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::blocks::Block;
 use super::label::{self, Form, Label};
 use super::lines::Kind;
-use super::{MAX_CLAUSES, Role, SplitError, headings, wording};
+use super::{MAX_CLAUSES, Role, SplitError, asides, headings, inline, wording};
 
 // A run-in heading, up to the bracket of the first limb under it.
 pattern!(RUN_IN, r"^([^.;:]{1,160}(?:\.|\.? ?[—–]|\. ?--?)) ?\(");
@@ -74,10 +74,11 @@ pub fn cut(text: &str, blocks: Vec<Block>) -> Result<Vec<Piece>, SplitError> {
         }
     }
     promote_divisions(&mut pieces);
-    if wording::is_legislative(text) {
-        mark_notes(&mut pieces);
+    let legislative = wording::is_legislative(text);
+    if legislative {
+        asides::mark(&mut pieces);
     }
-    headings::mark(&mut pieces);
+    headings::mark(&mut pieces, legislative);
     Ok(pieces)
 }
 
@@ -108,7 +109,7 @@ fn cut_block(block: &Block, raw: &str, pieces: &mut Vec<Piece>) {
     };
     let mut text = block.text.as_str();
     let Some((mut label, mut rest)) = label::parse(text).filter(|_| block.labelled) else {
-        pieces.push(piece(0, None, text));
+        push_with_limbs(piece(0, None, text), raw, pieces);
         return;
     };
     let mut offset = 0;
@@ -127,7 +128,50 @@ fn cut_block(block: &Block, raw: &str, pieces: &mut Vec<Piece>) {
         pieces.push(piece(offset, Some(label), words));
         (offset, text, label, rest) = (offset + length, child_text, child, child_rest);
     }
-    pieces.push(piece(offset, Some(label), rest));
+    push_with_limbs(piece(offset, Some(label), rest), &raw[offset..], pieces);
+}
+
+/// Adds a piece, and after it the limbs of any list that runs on within it.
+fn push_with_limbs(mut piece: Piece, raw: &str, pieces: &mut Vec<Piece>) {
+    let Some((lead_in, limbs)) = run_on_limbs(&piece, raw) else {
+        return pieces.push(piece);
+    };
+    piece.words.truncate(lead_in);
+    pieces.push(piece);
+    pieces.extend(limbs);
+}
+
+/// The length of a piece's own words, and the limbs that follow them.
+fn run_on_limbs(whole: &Piece, raw: &str) -> Option<(usize, Vec<Piece>)> {
+    if whole.kind != Kind::Text || whole.role != Role::Provision || whole.is_captioned_note() {
+        return None;
+    }
+    let text = whole.words.as_str();
+    let items = inline::list(text, whole.label.as_ref())?;
+    let lead_in = text[..items.first()?.start].trim_end().len();
+    let printed = whole.label.as_ref().map_or("", |label| &label.printed);
+    let (mut offset, mut shown) = (raw_length(raw, printed)?, 0);
+    let mut limbs = Vec::new();
+    for item in items {
+        offset += raw_length(&raw[offset..], &text[shown..item.start])?;
+        shown = item.start;
+        // The address in a link can throw the count out.
+        if !raw[offset..]
+            .trim_start_matches(['*', '_'])
+            .starts_with(&item.label.printed)
+        {
+            return None;
+        }
+        limbs.push(Piece {
+            start: whole.start + offset,
+            role: role(Kind::Text, true, item.words),
+            label: Some(item.label),
+            words: item.words.to_owned(),
+            inline: limbs.is_empty(),
+            ..*whole
+        });
+    }
+    Some((lead_in, limbs))
 }
 
 /// Splits the words after a label into its own, and the text of a limb on the same line.
@@ -164,20 +208,13 @@ fn role(kind: Kind, labelled: bool, words: &str) -> Role {
         Kind::FrontMatter | Kind::Contents => Role::Note,
         Kind::Code { .. } => Role::Provision,
         _ if wording::is_repealed(words) && (labelled || words.starts_with('[')) => Role::Repealed,
-        Kind::Text if !labelled && wording::opens_example(words) => Role::Example,
+        Kind::Text if !labelled && wording::is_illustration(words) => Role::Example,
         Kind::Text
             if !labelled && (wording::is_history(words) || wording::is_explanatory_note(words)) =>
         {
             Role::Note
         }
         _ => Role::Provision,
-    }
-}
-
-/// In legislation a note only explains, even where it says "must".
-fn mark_notes(pieces: &mut [Piece]) {
-    for piece in pieces.iter_mut().filter(|piece| piece.is_captioned_note()) {
-        piece.role = Role::Note;
     }
 }
 

@@ -1,10 +1,15 @@
 //! Finds quotations, whatever white space, quotation marks, dashes and markup they were typed with.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::memmem;
 
+use super::grams::Grams;
 use super::{Clause, Source, markup};
+
+/// Fewer bytes than this are scanned, which is quicker than building an index.
+const WORTH_INDEXING: usize = 64 << 10;
 
 /// Builds folded text. White space is kept only where it parts two words or numbers.
 #[derive(Default)]
@@ -64,6 +69,7 @@ pub struct Folded {
     text: String,
     /// Where each clause's own words lie.
     clauses: Vec<Range<usize>>,
+    grams: OnceLock<Grams>,
 }
 
 impl Folded {
@@ -77,7 +83,27 @@ impl Folded {
         Self {
             text: folder.text,
             clauses,
+            grams: OnceLock::new(),
         }
+    }
+
+    /// Where a quote starts, wherever it lies wholly within these bytes.
+    fn starts<'a>(
+        &'a self,
+        quote: &'a str,
+        within: Range<usize>,
+    ) -> Box<dyn Iterator<Item = usize> + 'a> {
+        let text = self.text.as_bytes();
+        if within.len() >= WORTH_INDEXING
+            && let Some(starts) = self
+                .grams
+                .get_or_init(|| Grams::new(text))
+                .find(text, quote.as_bytes())
+        {
+            let is_within = move |&at: &usize| within.start <= at && at + quote.len() <= within.end;
+            return Box::new(starts.into_iter().filter(is_within));
+        }
+        Box::new(memmem::find_iter(&text[within.clone()], quote).map(move |at| within.start + at))
     }
 
     /// The occurrences of a folded quote that could touch these clauses.
@@ -93,8 +119,8 @@ impl Folded {
             .text
             .len()
             .min(self.clauses[among.end - 1].end + quote.len() - 1);
-        memmem::find_iter(&self.text.as_bytes()[start..end], quote)
-            .map(move |at| start + at..start + at + quote.len())
+        self.starts(quote, start..end)
+            .map(move |at| at..at + quote.len())
             .filter(|found| !self.splits_number(found.start) && !self.splits_number(found.end))
     }
 

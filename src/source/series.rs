@@ -103,6 +103,23 @@ fn roman(numeral: &str) -> Option<u32> {
     value.filter(|&value| value > 0)
 }
 
+/// Whether some reading of one number comes straight after some reading of another.
+pub fn follows(number: &str, earlier: &str) -> bool {
+    any_pair(number, earlier, Reading::follows)
+}
+
+/// Whether two numbers could stand in one list.
+pub fn share_series(one: &str, other: &str) -> bool {
+    any_pair(one, other, |one, other| one.series == other.series)
+}
+
+fn any_pair(one: &str, other: &str, test: impl Fn(Reading, Reading) -> bool) -> bool {
+    let others = readings(other);
+    readings(one)
+        .into_iter()
+        .any(|one| others.iter().any(|&other| test(one, other)))
+}
+
 /// Whether one section number comes straight after another: `4.1` after `4`, `5` after `4.2.1`.
 pub fn section_follows(number: &str, earlier: &str) -> bool {
     let mut before = earlier.split('.');

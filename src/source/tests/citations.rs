@@ -178,3 +178,17 @@ fn a_highlight_is_the_part_of_the_words_that_a_quote_covers() {
     );
     assert_eq!(marked("6(5)", "15 days"), None);
 }
+
+#[test]
+fn quotes_resolve_alike_in_a_document_long_enough_to_be_indexed() {
+    let section = |n| format!("{n} (1) The fee for a permit of class {n}X is payable yearly.\n");
+    let source = split(&(1..1500).map(section).collect::<String>());
+    assert_eq!(
+        ids(&source, None, Some("permit of class 1234X is")),
+        "1234(1)"
+    );
+    let refusal = |quote| source.resolve(None, Some(quote)).unwrap_err().message;
+    assert!(refusal("The fee for a permit").contains("several clauses: 1(1), 2(1)"));
+    assert!(refusal("permit of class 1500X is").contains("not in the source"));
+    assert_eq!(ids(&source, None, Some("499X is payable yearly")), "499(1)");
+}

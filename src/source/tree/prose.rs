@@ -65,7 +65,7 @@ impl Builder<'_> {
     fn defined_term(&self) -> Option<String> {
         let (term, quoted) = wording::defined_term(&self.piece().words)?;
         let announced = |top: &Frame| {
-            let words = self.clauses[top.clause].words.to_lowercase();
+            let words = wording::opening(&self.clauses[top.clause].words).to_lowercase();
             top.clause + 1 == self.at
                 && (words.contains("definition")
                     || words.contains("in this ")
@@ -107,9 +107,14 @@ impl Builder<'_> {
                 && frame.piece.indent.abs_diff(piece.indent) < 2
                 && bullet_shape(frame.piece) == bullet_shape(piece)
         };
+        let is_caption = |top: &Frame| {
+            top.clause + 1 == self.at
+                && !wording::is_punctuated(&top.piece.words)
+                && top.open == Open::Paragraph
+        };
         if let Some(sibling) = self.stack.iter().rposition(is_sibling) {
             self.stack.truncate(sibling);
-        } else if !self.is_led_in() {
+        } else if !self.is_led_in() && !self.top().is_some_and(is_caption) {
             self.close_while(|frame| match frame.open {
                 Open::Paragraph => true,
                 Open::Bullet => frame.piece.indent > piece.indent,
@@ -142,7 +147,16 @@ impl Builder<'_> {
             self.close_while(|frame| frame.open == Open::Paragraph);
             return false;
         }
+        let ends_list = |top: &Frame| {
+            top.open == Open::Limb
+                && top
+                    .piece
+                    .has_label(|label| !label.is_first() && !label.is_numeric())
+                && piece.indent <= top.piece.indent
+                && wording::ends_with_comma_dash(&top.piece.words)
+        };
         if self.is_led_in()
+            && !(runs_on && self.top().is_some_and(ends_list))
             && self
                 .top()
                 .is_some_and(|top| top.open != Open::Paragraph || piece.kind != Kind::Text)
