@@ -15,6 +15,7 @@ mod limits;
 mod number;
 mod operators;
 mod parser;
+mod patterns;
 mod temporal;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ use ast::{Expr, Tests};
 pub use error::{EvalError, Fault, Note, Notes, SyntaxError};
 use eval::Evaluator;
 pub use number::parse_number;
+pub use patterns::Patterns;
 pub use temporal::parse_date;
 pub use types::{Scope, Type};
 pub use value::{Context, Value};
@@ -76,7 +78,16 @@ pub struct Expression {
 impl Expression {
     /// Parses `text` and checks its names and types against `scope`.
     pub fn parse(text: &str, scope: &Scope) -> Result<Self, SyntaxError> {
-        let root = parser::parse_expression(text, scope)?;
+        Self::parse_among(text, scope, &mut Patterns::default())
+    }
+
+    /// As [`Expression::parse`], for one of many texts whose patterns share a budget.
+    pub fn parse_among(
+        text: &str,
+        scope: &Scope,
+        patterns: &mut Patterns,
+    ) -> Result<Self, SyntaxError> {
+        let root = parser::parse_expression(text, scope, patterns)?;
         Ok(Self {
             text: text.into(),
             root,
@@ -100,7 +111,13 @@ impl Expression {
 
     /// The fact paths that it may read, sorted and without repeats.
     pub fn paths(&self) -> Vec<Path> {
-        paths_of([&self.root])
+        paths_of([&self.root], Expr::possible_path)
+    }
+
+    /// The paths that are certainly facts. In `items[price > limit]` with nothing declared, either
+    /// of `price` and `limit` could be a field of the items, so only `items` is.
+    pub fn certain_paths(&self) -> Vec<Path> {
+        paths_of([&self.root], Expr::path)
     }
 
     /// The result, if it depends on no fact and is cheap to work out.
@@ -130,7 +147,17 @@ pub struct UnaryTests {
 impl UnaryTests {
     /// Parses a cell of a column of type `column`; `scope` holds the other names that it may read.
     pub fn parse(text: &str, scope: &Scope, column: &Type) -> Result<Self, SyntaxError> {
-        let tests = parser::parse_cell(text, scope, column)?;
+        Self::parse_among(text, scope, column, &mut Patterns::default())
+    }
+
+    /// As [`UnaryTests::parse`], for one of many texts whose patterns share a budget.
+    pub fn parse_among(
+        text: &str,
+        scope: &Scope,
+        column: &Type,
+        patterns: &mut Patterns,
+    ) -> Result<Self, SyntaxError> {
+        let tests = parser::parse_cell(text, scope, column, patterns)?;
         Ok(Self {
             text: text.into(),
             tests,
@@ -157,7 +184,10 @@ impl UnaryTests {
 
     /// The paths that it may read besides its own column, sorted and without repeats.
     pub fn paths(&self) -> Vec<Path> {
-        paths_of(self.tests.list().iter().flat_map(ast::Test::expressions))
+        paths_of(
+            self.tests.list().iter().flat_map(ast::Test::expressions),
+            Expr::possible_path,
+        )
     }
 
     /// Whether `value` passes. A test that is neither true nor false, as `< 5` is of null, does
@@ -189,11 +219,14 @@ impl fmt::Display for UnaryTests {
     }
 }
 
-fn paths_of<'a>(roots: impl IntoIterator<Item = &'a Expr>) -> Vec<Path> {
+fn paths_of<'a>(
+    roots: impl IntoIterator<Item = &'a Expr>,
+    path_of: fn(&Expr) -> Option<Path>,
+) -> Vec<Path> {
     let mut paths = BTreeSet::new();
     let mut pending: Vec<&Expr> = roots.into_iter().collect();
     while let Some(expr) = pending.pop() {
-        match expr.path() {
+        match path_of(expr) {
             Some(path) => drop(paths.insert(path)),
             None => pending.extend(expr.children()),
         }

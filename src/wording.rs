@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+/// How much of a user's text a message repeats.
+const EXCERPT_CHARS: usize = 120;
+
 /// `1 rule`, `3 rules`.
 pub fn count(number: usize, noun: &str) -> String {
     let ending = if number == 1 { "" } else { "s" };
@@ -15,4 +18,26 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
         Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
         last => last.unwrap_or_default(),
     }
+}
+
+/// A user's text, cut to a length that suits a message.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The known name that `written` is most likely a slip for: at most one letter in four is wrong.
+pub fn closest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let written = excerpt(written).to_lowercase();
+    let letters = written.chars().count();
+    let allowed = letters.div_ceil(4).min(letters.saturating_sub(1));
+    known
+        .into_iter()
+        .filter(|name| name.len().abs_diff(written.len()) <= allowed)
+        .map(|name| (strsim::osa_distance(&written, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
 }

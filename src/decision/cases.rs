@@ -4,12 +4,13 @@ use serde_json::Value as Json;
 
 use super::format::record::{Read, Text};
 use super::limits::{MAX_TEST_CASES, MAX_TEST_STEPS};
-use super::report::{Report, listed, shown};
+use super::report::{Report, listed};
 use super::run::{self, Work};
 use super::{Decision, format};
 use crate::feel::Value;
 use crate::finding::Finding;
 use crate::policy::{Case, CaseError, Conclusion};
+use crate::wording::excerpt;
 use crate::yaml::Node;
 
 const ERROR_CODES: [&str; 4] = [
@@ -102,7 +103,7 @@ fn expectation(decision: &Decision, node: &Node, report: &mut Report) -> Option<
             let code = only.value.text().unwrap_or_default();
             let known = ERROR_CODES.into_iter().find(|known| *known == code);
             if known.is_none() {
-                let message = format!("No run fails with “{}”.", shown(code));
+                let message = format!("No run fails with “{}”.", excerpt(code));
                 report.unknown("unknown_value", only.line, message, code, ERROR_CODES);
             }
             known.map(Expectation::Error)
@@ -165,13 +166,13 @@ fn same(a: &Json, b: &Json) -> bool {
 
 fn failure(test: &TestCase, actual: &Result<Conclusion, CaseError>) -> Finding {
     let expected = match &test.expect {
-        Expectation::Outputs(outputs) => excerpt(outputs),
+        Expectation::Outputs(outputs) => abridged(outputs),
         Expectation::Error(code) => format!("the error {code}"),
         Expectation::AwaitingJudgement => "a wait for judgement".to_owned(),
     };
     let mut remedy = "Correct the table, or the test if the source says otherwise.";
     let actual = match actual {
-        Ok(Conclusion::Completed(outputs)) => format!("{}.", excerpt(outputs)),
+        Ok(Conclusion::Completed(outputs)) => format!("{}.", abridged(outputs)),
         Ok(Conclusion::AwaitingJudgement(questions)) => {
             remedy = "Give a person's answers under the test's “inputs”.";
             format!(
@@ -183,7 +184,7 @@ fn failure(test: &TestCase, actual: &Result<Conclusion, CaseError>) -> Finding {
     };
     let message = format!(
         "The test “{}” expected {expected}, but got {actual}",
-        shown(&test.name)
+        excerpt(&test.name)
     );
     Finding::error("test_failed", message)
         .at(&test.file, test.line)
@@ -191,7 +192,7 @@ fn failure(test: &TestCase, actual: &Result<Conclusion, CaseError>) -> Finding {
         .with_witness(test.inputs.clone())
 }
 
-fn excerpt(outputs: &Json) -> String {
+fn abridged(outputs: &Json) -> String {
     let text = outputs.to_string();
     match text.floor_char_boundary(MAX_SHOWN_BYTES) {
         end if end < text.len() => format!("{}…", &text[..end]),
@@ -202,7 +203,7 @@ fn excerpt(outputs: &Json) -> String {
 fn out_of_work(test: &TestCase) -> Finding {
     let message = format!(
         "The tests take more than {MAX_TEST_STEPS} steps, so “{}” and any after it were not run.",
-        shown(&test.name)
+        excerpt(&test.name)
     );
     Finding::error("limit_exceeded", message)
         .at(&test.file, test.line)

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::limits::MAX_FINDINGS;
-use super::report::shown;
 use super::{Citation, Citing, Decision, NodeKind, Owner, Table, cases};
 use crate::finding::{Finding, Marker};
 use crate::policy::Checked;
 use crate::source::{CitationError, Source};
+use crate::wording::excerpt;
 
 pub(super) fn check(decision: &Decision, source: Option<&Source>) -> Checked {
     let mut checked = Checked::default();
@@ -76,7 +76,7 @@ fn markers(decision: &Decision, source: Option<&Source>, bad: &mut Vec<Finding>)
                     continue;
                 }
                 None => {
-                    let id = clause.clone().or(quote.as_deref().map(shown));
+                    let id = clause.clone().or(quote.as_deref().map(excerpt));
                     let text = entry.text.clone().or(quote.clone());
                     vec![(id.unwrap_or_default(), text.unwrap_or_default())]
                 }
@@ -115,7 +115,7 @@ fn bad_citation(subject: &str, file: &str, citation: &Citation, error: CitationE
     let message = format!("{subject} does not match the source. {}", error.message);
     Finding {
         remedy: error.remedy,
-        clause: citation.clause.as_deref().map(shown),
+        clause: citation.clause.as_deref().map(excerpt),
         ..Finding::error("bad_citation", message).at(file, citation.line)
     }
 }
@@ -156,7 +156,7 @@ fn open_todos(decision: &Decision) -> impl Iterator<Item = Finding> {
             let NodeKind::Todo { fact, clause, .. } = &node.kind else {
                 return None;
             };
-            let message = format!("Nobody has settled where “{}” comes from.", shown(fact));
+            let message = format!("Nobody has settled where “{}” comes from.", excerpt(fact));
             let finding = Finding::error("todo_open", message)
                 .at(&workflow.file, node.line)
                 .on_rule(&node.id)

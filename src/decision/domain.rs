@@ -4,8 +4,9 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::report::{listed, shown};
+use super::report::listed;
 use crate::feel::{self, Type, Value};
+use crate::wording::excerpt;
 
 #[derive(
     Debug,
@@ -99,7 +100,7 @@ impl Domain {
         };
         let found = match value {
             Value::List(_) | Value::Context(_) => value.ty().to_string(),
-            Value::String(text) => format!("the text {}", Value::from(shown(text).as_str())),
+            Value::String(text) => format!("the text {}", Value::from(excerpt(text).as_str())),
             _ => value.to_string(),
         };
         Err(format!("must be {expected}, but is {found}"))

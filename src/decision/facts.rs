@@ -33,6 +33,20 @@ impl Decision {
         for (path, domain) in self.tables.iter().flat_map(facts_read) {
             self.add_read(&mut facts, path, domain);
         }
+        // A name in a filter may be a field of the items, so a caller need not send it.
+        let inputs = self.tables.iter().flat_map(|table| &table.inputs);
+        for path in inputs.flat_map(|input| input.expression.paths()) {
+            if self.workflow.is_none()
+                && self.supplied.contains(&path[0])
+                && !(1..path.len()).any(|n| facts.contains_key(&path[..n]))
+            {
+                facts.entry(path.clone()).or_insert(Fact {
+                    path,
+                    domain: None,
+                    required: false,
+                });
+            }
+        }
         let judged: BTreeSet<&Path> = self.judgements().map(|it| &it.path).collect();
         let parents: BTreeSet<Path> = (facts.keys().chain(judged.iter().copied()))
             .flat_map(|path| (1..path.len()).map(|n| path[..n].to_vec()))
@@ -73,8 +87,8 @@ pub(super) fn supplied_keys(decision: &Decision) -> BTreeSet<String> {
             .collect(),
         None => (decision.tables.iter().flat_map(|table| &table.inputs))
             .filter(|input| input.question.is_none())
-            .flat_map(|input| names_read(input.expression.ast()))
-            .map(str::to_owned)
+            .flat_map(|input| input.expression.paths())
+            .filter_map(|path| path.into_iter().next())
             .collect(),
     };
     for judgement in decision.judgements().filter(|it| it.path.len() == 1) {

@@ -13,9 +13,10 @@ use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value as Json;
 
 use super::limits::MAX_FINDINGS;
-use super::report::{Report, shown};
+use super::report::Report;
 use super::{Domain, Fact, ValueType};
 use crate::feel::{Path, Scope, Type, Value};
+use crate::wording::excerpt;
 use crate::yaml::Node;
 
 const MAX_PATTERN_BYTES: usize = 256 << 10;
@@ -61,7 +62,7 @@ impl Schemas {
                 Some(root) => (path.to_owned(), root.clone()?),
                 None => {
                     let message =
-                        format!("The draft has no schema {} under schemas/.", shown(path));
+                        format!("The draft has no schema {} under schemas/.", excerpt(path));
                     let known = self.files.keys().map(String::as_str);
                     report.unknown("unknown_reference", node.line, message, path, known);
                     return None;
@@ -81,7 +82,7 @@ impl Schemas {
         let refuse = |error: ValidationError<'_>| {
             let place = error.instance_path().as_str();
             let line = inline::follow(&root, place).unwrap_or(&root).line;
-            let problem = shown(&error.to_string());
+            let problem = excerpt(&error.to_string());
             let message = format!("This is not a usable JSON Schema, at “{place}”: {problem}.");
             report.push(inline::fault(&home, line, message));
         };
@@ -112,7 +113,7 @@ impl Gate {
                     .map(|field| (format!("{path}.{field}"), "is not in the schema".to_owned()))
                     .collect(),
                 _ => {
-                    let problem = shown(&error.masked_with("it").to_string());
+                    let problem = excerpt(&error.masked_with("it").to_string());
                     vec![(path, format!("fails its schema: {problem}"))]
                 }
             }

@@ -1,10 +1,10 @@
 //! Collects a draft's format errors, each with its file, line and rule.
 
 use super::limits::MAX_FINDINGS;
+use crate::feel::Patterns;
 use crate::finding::Finding;
-
-/// How much of a user's text a message repeats.
-const MAX_SHOWN_CHARS: usize = 120;
+use crate::wording::{closest, excerpt};
+use crate::yaml::Entry;
 
 #[derive(Default)]
 pub(super) struct Report {
@@ -14,6 +14,8 @@ pub(super) struct Report {
     pub file: String,
     /// The rule being read, if any.
     pub rule: Option<String>,
+    /// The regular expressions read so far, which share one budget across the draft.
+    pub patterns: Patterns,
 }
 
 impl Report {
@@ -31,7 +33,7 @@ impl Report {
         let mut finding = Finding::error(code, message).at(&self.file, line);
         finding.remedy = remedy.into();
         if let Some(rule) = &self.rule {
-            finding.message = format!("Rule {}: {}", shown(rule), finding.message);
+            finding.message = format!("Rule {}: {}", excerpt(rule), finding.message);
             finding.rule = Some(rule.clone());
         }
         self.push(finding);
@@ -76,6 +78,22 @@ impl Report {
         self.error_with(code, line, message, remedy);
     }
 
+    /// As [`Report::unknown`], for a key. One with no value is most often the tail of the value
+    /// before it, as in `{expression: max(a, b)}`.
+    pub fn unknown_key<'a>(
+        &mut self,
+        entry: &Entry,
+        message: String,
+        known: impl IntoIterator<Item = &'a str>,
+    ) {
+        if entry.value.plain() == Some("") {
+            let remedy = "Between braces, a comma ends a value. Put the whole value in quotes.";
+            self.error_with("unknown_key", entry.line, message, remedy.to_owned());
+        } else {
+            self.unknown("unknown_key", entry.line, message, &entry.key, known);
+        }
+    }
+
     pub fn finish(mut self) -> Vec<Finding> {
         let full = self.is_full();
         self.findings
@@ -100,32 +118,11 @@ pub(super) fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     }
 }
 
-/// The known name that `name` is most likely a slip for.
-pub(super) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = shown(name).to_lowercase();
-    let allowed = name.chars().count().div_ceil(4);
-    known
-        .into_iter()
-        .filter(|known| known.len().abs_diff(name.len()) <= allowed)
-        .map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known))
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, known)| known)
-}
-
-/// A user's text, cut to a length that suits a message.
-pub(super) fn shown(text: &str) -> String {
-    match text.char_indices().nth(MAX_SHOWN_CHARS) {
-        Some((at, _)) => format!("{}…", &text[..at]),
-        None => text.to_owned(),
-    }
-}
-
 /// The first twenty items, with commas.
 pub(super) fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     let mut items = items.into_iter();
     let first = items.by_ref().take(20);
-    let mut parts: Vec<String> = first.map(|item| shown(&item.to_string())).collect();
+    let mut parts: Vec<String> = first.map(|item| excerpt(&item.to_string())).collect();
     if items.next().is_some() {
         parts.push("…".to_owned());
     }

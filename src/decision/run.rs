@@ -5,6 +5,7 @@
 
 mod admit;
 mod diagram;
+mod expression;
 mod faults;
 mod live;
 mod matching;
@@ -18,10 +19,9 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json};
 
-use super::facts::names_read;
 use super::trace::{HumanDecision, Step, StepState};
 use super::{Decision, Node, NodeKind, Table};
-use crate::feel::{Context, Expression, Notes, Path, Value};
+use crate::feel::{Context, Notes, Value};
 use crate::policy::{Case, CaseError, Conclusion, Question};
 use crate::source::Source;
 use faults::Faults;
@@ -256,48 +256,6 @@ impl<'a> Run<'a> {
         answer
     }
 
-    /// An expression that reads a judgement always waits for it.
-    fn expression(
-        &mut self,
-        expression: &Expression,
-        blocked: bool,
-        step: &mut Step,
-    ) -> Result<Option<Value>, CaseError> {
-        let paths = expression.paths();
-        self.work
-            .spend(paths.len() * (TRACE_STEPS + self.decision.judgements.len()))?;
-        let is_read = |judged: &Path| paths.iter().any(|path| path.starts_with(judged));
-        let judgements = self.decision.judgements().filter(|it| is_read(&it.path));
-        let judgements: Vec<_> = judgements.collect();
-        let is_judged = |path: &&Path| judgements.iter().any(|it| path.starts_with(&it.path));
-        if !self.require(paths.iter().filter(|path| !is_judged(path))) || blocked {
-            return Ok(None);
-        }
-        let roots = names_read(expression.ast()).into_iter();
-        let mut visible: Context = roots
-            .filter_map(|root| Some((root, self.known.get(root)?.clone())))
-            .collect();
-        for judgement in &judgements {
-            match self.answers.get(judgement.id.as_str()) {
-                Some(answer) => set_path(&mut visible, &judgement.path, answer.clone()),
-                None => self.ask(&judgement.id, step),
-            }
-        }
-        step.inputs = record::paths_read(&paths, &visible, is_judged, self.work)?;
-        if step.state == StepState::AwaitingJudgement {
-            return Ok(None);
-        }
-        let mut notes = Notes::default();
-        let result = self
-            .work
-            .feel(&mut notes, |notes| expression.evaluate(&visible, notes))?;
-        step.notes = notes.iter().map(ToString::to_string).collect();
-        let subject = format!("the expression “{}”", step.node);
-        result
-            .map(Some)
-            .map_err(|error| faults::from_feel(&error, &subject))
-    }
-
     fn conclude(self) -> Result<(Conclusion, Vec<Step>), CaseError> {
         if let Some(error) = self.faults.into_error().or(self.failure) {
             return Err(error);
@@ -328,21 +286,6 @@ fn with_only_output(decision: &Decision, id: &str, result: Value) -> Value {
         return fields.into();
     }
     result
-}
-
-fn set_path(context: &mut Context, path: &[String], value: Value) {
-    match path {
-        [] => {}
-        [name] => context.insert(name.as_str(), value),
-        [name, rest @ ..] => {
-            let mut inner = match context.get(name) {
-                Some(Value::Context(inner)) => Context::clone(inner),
-                _ => Context::default(),
-            };
-            set_path(&mut inner, rest, value);
-            context.insert(name.as_str(), inner.into());
-        }
-    }
 }
 
 /// What it costs to write a value out.

@@ -1,5 +1,6 @@
 //! Tests of the decision kind from outside: files in, findings and outcomes out.
 
+mod as_written;
 mod checks;
 mod evaluation;
 mod format;

@@ -20,6 +20,8 @@ pub struct Expr {
     pub ty: Type,
     /// The number of nodes on the longest way down from here.
     pub(super) height: usize,
+    /// Whether this is an undeclared name where any name could be a fact.
+    pub(super) may_be_fact: bool,
 }
 
 /// What a node computes.
@@ -221,10 +223,22 @@ impl Expr {
     /// The fact path, if this node is a caller's name or a chain of fields on one.
     /// A property of a known date or duration, such as `.year`, is not part of a path.
     pub fn path(&self) -> Option<Path> {
+        self.path_from(false)
+    }
+
+    /// As [`Expr::path`], or from a name in a filter that is either the item's field or a fact.
+    pub(super) fn possible_path(&self) -> Option<Path> {
+        self.path_from(true)
+    }
+
+    fn path_from(&self, doubtful_names: bool) -> Option<Path> {
         match &self.kind {
+            ExprKind::Local(name) if doubtful_names && self.may_be_fact => {
+                Some(vec![name.to_string()])
+            }
             ExprKind::Name(name) => Some(vec![name.to_string()]),
             ExprKind::Field(base, field) if !base.ty.is_temporal() => {
-                let mut path = base.path()?;
+                let mut path = base.path_from(doubtful_names)?;
                 path.push(field.to_string());
                 Some(path)
             }

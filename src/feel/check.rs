@@ -2,9 +2,9 @@
 //! fields of a known type decide where a name with spaces ends.
 
 use super::ast::{Comparison, Expr, ExprKind, LoopKind, Operator, Span};
-use super::error::excerpt;
 use super::limits::MAX_VALUE_DEPTH;
 use super::{SyntaxError, Type, Value, operators, parse_date, parse_number};
+use crate::wording::excerpt;
 
 /// Checks nodes of one text, which its messages quote.
 #[derive(Clone, Copy)]

@@ -5,6 +5,7 @@ use std::fmt;
 use super::Value;
 use super::ast::Span;
 use super::limits::{MAX_NOTES, MAX_VALUE_DEPTH};
+use crate::wording::excerpt;
 
 /// Why a text was refused.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -161,14 +162,6 @@ impl Notes {
         if self.0.len() < MAX_NOTES && !self.0.contains(&note) {
             self.0.push(note);
         }
-    }
-}
-
-/// Enough of `text` to recognise it in a message.
-pub(super) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }
 

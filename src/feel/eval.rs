@@ -3,6 +3,7 @@
 mod collections;
 mod comparisons;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use regex::Regex;
 pub use self::collections::offset_of;
 use super::ast::{Expr, ExprKind, Operator};
 use super::compare::{Truth, combine};
-use super::error::{excerpt, mention};
+use super::error::mention;
 use super::limits::{
     BYTES_PER_STEP, FOLDING_STEPS_PER_BYTE, MAX_LIST_ITEMS, MAX_STEPS, MAX_STRING_BYTES,
     MAX_VALUE_DEPTH,
@@ -19,6 +20,7 @@ use super::limits::{
 use super::operators::{self, Applied};
 use super::temporal::{has_date_shape, to_date};
 use super::{Context, EvalError, Fault, Lookup, Note, Notes, Type, Value};
+use crate::wording::excerpt;
 
 pub type Evaluated = Result<Value, EvalError>;
 
@@ -60,8 +62,8 @@ pub struct Evaluator<'a> {
     frames: Vec<Frame>,
     /// The value of `?`.
     input: Option<Value>,
-    /// The last regular expression compiled, so that a loop compiles it once.
-    pub pattern: Option<Rc<Regex>>,
+    /// The patterns compiled so far, so that a loop pays for each once.
+    pub patterns: BTreeMap<String, Rc<Regex>>,
 }
 
 /// A value beside the expression that gave it, so that an error can name the fact.
@@ -89,7 +91,7 @@ impl<'a> Evaluator<'a> {
             steps_left: MAX_STEPS,
             frames: Vec::new(),
             input: None,
-            pattern: None,
+            patterns: BTreeMap::new(),
         }
     }
 

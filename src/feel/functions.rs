@@ -135,9 +135,6 @@ impl Function {
                 checker.expect(argument, &parameter.ty())?;
             }
         }
-        if matches!(self.name, "matches" | "replace" | "split") {
-            strings::check_pattern(&arguments[1])?;
-        }
         Ok(self.returns.ty(arguments))
     }
 

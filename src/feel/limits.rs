@@ -22,5 +22,7 @@ pub const MAX_STRING_BYTES: usize = 1_000_000;
 pub const MAX_LIST_ITEMS: usize = 100_000;
 /// Bytes in a compiled regular expression.
 pub const MAX_PATTERN_BYTES: usize = 1 << 20;
+/// Steps spent on checking the patterns that a draft writes out.
+pub const MAX_PATTERN_CHECK_STEPS: usize = 20_000_000;
 /// Distinct notes kept.
 pub const MAX_NOTES: usize = 100;

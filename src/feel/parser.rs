@@ -13,12 +13,12 @@ use super::ast::{Comparison, Expr, ExprKind, Operator, Span, Tests};
 use super::check::Checker;
 use super::limits::{MAX_HEIGHT, MAX_NESTING, MAX_TEXT_BYTES};
 use super::types::is_word_character;
-use super::{Scope, SyntaxError, Type, operators};
+use super::{Patterns, Scope, SyntaxError, Type, operators};
 
 type Parsed<T = Expr> = Result<T, SyntaxError>;
 
-pub fn parse_expression(text: &str, scope: &Scope) -> Parsed {
-    let mut parser = Parser::new(text, scope, None)?;
+pub fn parse_expression(text: &str, scope: &Scope, patterns: &mut Patterns) -> Parsed {
+    let mut parser = Parser::new(text, scope, None, patterns)?;
     if parser.rest().is_empty() {
         return Err(SyntaxError::new(0..text.len(), "the expression is empty"));
     }
@@ -26,8 +26,13 @@ pub fn parse_expression(text: &str, scope: &Scope) -> Parsed {
     parser.finish().map(|()| expr)
 }
 
-pub fn parse_cell(text: &str, scope: &Scope, column: &Type) -> Parsed<Tests> {
-    let mut parser = Parser::new(text, scope, Some(column))?;
+pub fn parse_cell(
+    text: &str,
+    scope: &Scope,
+    column: &Type,
+    patterns: &mut Patterns,
+) -> Parsed<Tests> {
+    let mut parser = Parser::new(text, scope, Some(column), patterns)?;
     let tests = parser.cell(column)?;
     parser.finish().map(|()| tests)
 }
@@ -98,13 +103,19 @@ struct Parser<'a> {
     frames: Vec<names::Frame>,
     /// The type of `?`, in a cell.
     column: Option<&'a Type>,
+    patterns: &'a mut Patterns,
     nesting: usize,
     /// The enclosing loops that have not reached their `return` or `satisfies`.
     loop_headers: usize,
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str, scope: &'a Scope, column: Option<&'a Type>) -> Parsed<Self> {
+    fn new(
+        text: &'a str,
+        scope: &'a Scope,
+        column: Option<&'a Type>,
+        patterns: &'a mut Patterns,
+    ) -> Parsed<Self> {
         if text.len() > MAX_TEXT_BYTES {
             let error = SyntaxError::new(
                 0..text.len(),
@@ -120,6 +131,7 @@ impl<'a> Parser<'a> {
             scope,
             frames: Vec::new(),
             column,
+            patterns,
             nesting: 0,
             loop_headers: 0,
         };
@@ -178,6 +190,7 @@ impl<'a> Parser<'a> {
             kind,
             span,
             ty,
+            may_be_fact: false,
             height: 1,
         };
         expr.height += expr

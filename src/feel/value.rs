@@ -10,9 +10,9 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde_json::Value as Json;
 
-use super::error::excerpt;
 use super::limits::MAX_VALUE_DEPTH;
 use super::{EvalError, Fault, Type, describe, number, parse_number, temporal};
+use crate::wording::excerpt;
 
 /// A FEEL value. Cloning never copies text or items, and `1.0` equals and hashes as `1`.
 /// It displays as FEEL.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::quote::{self, Occurrence};
 use super::{CitationError, Clause, Role, Source, markup};
+use crate::wording::excerpt;
 
 /// How many clauses a message names.
 const SHOWN: usize = 5;
@@ -96,15 +97,6 @@ fn error(message: String, remedy: impl Into<String>) -> CitationError {
     }
 }
 
-/// The start of what a person typed, short enough for a message.
-fn excerpt(typed: &str) -> String {
-    let mut text = markup::squeeze(typed);
-    if let Some((cut, _)) = text.char_indices().nth(80) {
-        text.replace_range(cut.., "…");
-    }
-    text
-}
-
 impl Source {
     /// Finds the clauses that a citation covers: one, or several where a quote runs across them.
     ///
@@ -154,11 +146,17 @@ impl Source {
         match self.spelled(&typed, bare).as_slice() {
             [only] => Ok(*only),
             [] => Err(error(
-                format!("The source has no clause “{}”.", excerpt(&typed)),
+                format!(
+                    "The source has no clause “{}”.",
+                    excerpt(&markup::squeeze(&typed))
+                ),
                 format!("The nearest ids are {}.", self.list(self.nearest(bare))),
             )),
             several => Err(error(
-                format!("“{}” could mean more than one clause.", excerpt(&typed)),
+                format!(
+                    "“{}” could mean more than one clause.",
+                    excerpt(&markup::squeeze(&typed))
+                ),
                 format!(
                     "Use one of these ids: {}.",
                     self.list(several.iter().copied())
@@ -197,7 +195,7 @@ impl Source {
 
     /// Only ids that sort nearby are compared, so that a draft full of bad ids is still quick.
     fn nearest(&self, typed: &str) -> Vec<usize> {
-        let typed = excerpt(typed).replace(" (", "(");
+        let typed = excerpt(&markup::squeeze(typed)).replace(" (", "(");
         let sorted = &self.spellings().sorted;
         let middle = sorted.partition_point(|&at| self.clauses[at].id < typed);
         let mut near = sorted[middle.saturating_sub(25)..sorted.len().min(middle + 25)].to_vec();
@@ -237,7 +235,10 @@ impl Source {
     fn search_everywhere(&self, quote: &str) -> Result<Vec<Occurrence>, CitationError> {
         let found = self.occurrences(quote, 0..self.clauses.len(), |_| true, SHOWN + 1);
         if found.is_empty() {
-            let message = format!("The words “{}” are not in the source.", excerpt(quote));
+            let message = format!(
+                "The words “{}” are not in the source.",
+                excerpt(&markup::squeeze(quote))
+            );
             return Err(error(
                 message,
                 "Copy the words exactly, with their capitals and punctuation, and leave none out.",
@@ -251,7 +252,7 @@ impl Source {
         if found.len() > 1 {
             let message = format!(
                 "The words “{}” are in several clauses: {}.",
-                excerpt(quote),
+                excerpt(&markup::squeeze(quote)),
                 self.holders(&found)
             );
             return Err(error(message, "Name the clause too, or quote more of it."));
@@ -286,7 +287,7 @@ impl Source {
         let holders = self.holders(&found);
         let message = format!(
             "The words “{}” are not in clause {id} itself, but in {holders}.",
-            excerpt(quote)
+            excerpt(&markup::squeeze(quote))
         );
         let remedy = match found.len() {
             1 => format!("Cite {holders}, or quote the words of {id}."),

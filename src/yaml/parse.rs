@@ -241,7 +241,10 @@ impl Builder<'_> {
         let mut faults = unquoted::faults(self.file, self.text);
         if faults.first().is_none_or(|first| first.line > Some(line)) {
             let message = format!("This is not valid YAML or JSON: {}.", error.info());
-            faults.insert(0, self.fault(line, message));
+            let mut fault = self.fault(line, message);
+            let written = self.text.lines().nth(line.saturating_sub(1));
+            fault.remedy = written.and_then(layout_remedy).map(str::to_owned);
+            faults.insert(0, fault);
         }
         faults
     }
@@ -263,5 +266,16 @@ impl Builder<'_> {
 
     fn over_limit(&self, line: usize, message: String) -> Fatal {
         vec![Finding::error("limit_exceeded", message).at(self.file, line)]
+    }
+}
+
+/// What to do about a line that YAML cannot read, where its start shows the cause.
+fn layout_remedy(line: &str) -> Option<&'static str> {
+    let line = line.trim_start_matches(' ');
+    if line.starts_with("```") {
+        Some("Remove the Markdown code fence (```) around the file's text.")
+    } else {
+        line.starts_with('\t')
+            .then_some("Indent with spaces, not tabs.")
     }
 }

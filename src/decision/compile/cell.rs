@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::columns::report_syntax;
-use crate::decision::report::{Report, closest, listed, shown};
+use crate::decision::report::{Report, listed};
 use crate::decision::{Input, ValueType};
-use crate::feel::{Scope, UnaryTests, Value};
+use crate::feel::ast::Test;
+use crate::feel::{Scope, SyntaxError, UnaryTests, Value};
+use crate::wording::{closest, excerpt};
 use crate::yaml::{self, Entry, Kind, Style};
 
 /// Words that make `"…"` as likely to be a test, or a wish to match anything, as one piece of text.
@@ -52,26 +54,61 @@ impl<'a> CellReader<'a> {
                 report.error_with("bad_cell", entry.line, message, remedy);
             })
             .ok()?;
-        let parsed = self.parsed.entry(column).or_default();
-        if let Some(tests) = parsed.get(&*text) {
+        if let Some(tests) = self.parsed.get(&column).and_then(|it| it.get(&*text)) {
             return Some(tests.clone());
         }
-        let tests = UnaryTests::parse(&text, self.scope, &input.domain.ty.feel());
-        let tests = tests.map_err(|mut error| {
-            if input.domain.ty == ValueType::String && is_words(&text) {
-                let as_text = format!("To match this text, write {}.", in_file(&text, entry));
-                let near = closest(&text, self.scope.iter().map(|(name, _)| name));
-                error.remedy = Some(match near {
-                    Some(name) => format!("Did you mean the input “{name}”? {as_text}"),
-                    None => as_text,
-                });
-            }
-            error
-        });
+        let ty = input.domain.ty.feel();
+        let tests = UnaryTests::parse_among(&text, self.scope, &ty, &mut report.patterns)
+            .and_then(|tests| refuse_comparison_with_itself(tests, input))
+            .map_err(|mut error| {
+                error.remedy = self.remedy(&text, entry, input).or(error.remedy);
+                error
+            });
         let subject = format!("The cell for “{}”", input.name);
         let tests = Arc::new(report_syntax(tests, &subject, &text, entry.line, report)?);
+        let parsed = self.parsed.entry(column).or_default();
         parsed.insert(text.into_owned(), tests.clone());
         Some(tests)
+    }
+
+    /// A remedy that depends on the column or on the file's own quoting, which FEEL cannot know.
+    fn remedy(&self, text: &str, entry: &Entry, input: &Input) -> Option<String> {
+        let ty = input.domain.ty;
+        if let Some(test) = text.strip_prefix(&input.name).map(str::trim_start)
+            && test.starts_with(['<', '>', '=', '!'])
+            && !test.contains(&input.name)
+        {
+            return Some(format!(
+                "Leave the input's name out: write {}.",
+                in_file(&excerpt(test), entry)
+            ));
+        }
+        if ty != ValueType::String {
+            let range = interval_with_comma(text)?;
+            return Some(format!(
+                "For a range, write {}.",
+                in_file(&excerpt(&range), entry)
+            ));
+        }
+        let items: Vec<&str> = text.split(',').map(str::trim).collect();
+        let is_bare =
+            |item: &&str| item.starts_with(char::is_alphanumeric) && item.chars().all(is_in_words);
+        if !items.iter().all(is_bare) {
+            return None;
+        }
+        let as_text = format!("To match this text, write {}.", text_test(&[text], entry));
+        Some(
+            match closest(text, self.scope.iter().map(|(name, _)| name)) {
+                _ if items.len() > 1 => format!(
+                    "To match any of these, write {}. {as_text}",
+                    text_test(&items, entry)
+                ),
+                Some(name) if is_words(text) => {
+                    format!("Did you mean the input “{name}”? {as_text}")
+                }
+                _ => as_text,
+            },
+        )
     }
 
     /// The cell's FEEL text, or what is wrong with it and the remedy.
@@ -119,7 +156,7 @@ impl<'a> CellReader<'a> {
         let literal = Value::from(text);
         if self.scope.get(text).is_some() {
             let problem = format!("could mean the text {literal} or the input of that name");
-            let as_text = in_file(text, entry);
+            let as_text = text_test(&[text], entry);
             let remedy = format!("Write {as_text} for the text, or \"= {text}\" for the input.");
             return Err((problem, remedy));
         }
@@ -157,20 +194,65 @@ fn range_in_brackets(entry: &Entry, items: &[yaml::Node]) -> Result<String, (Str
     Err(("is a YAML list, not a test".to_owned(), remedy))
 }
 
+/// Under a boolean `hardship`, FEEL reads `not(hardship)` or `hardship = false` as a value for the
+/// column to equal, so the cell would never match, and `hardship` always would.
+fn refuse_comparison_with_itself(
+    tests: UnaryTests,
+    input: &Input,
+) -> Result<UnaryTests, SyntaxError> {
+    let own_paths = [
+        Some(vec![input.name.clone()]),
+        input.expression.ast().path(),
+    ];
+    let compared = (tests.ast().list().iter()).filter(|test| !matches!(test, Test::Condition(_)));
+    let mut reads_itself = false;
+    for operand in compared.flat_map(Test::expressions) {
+        operand.walk(&mut |part| {
+            let path = part.path();
+            reads_itself |= path.is_some() && own_paths.contains(&path);
+        });
+    }
+    if input.domain.ty != ValueType::Boolean || !reads_itself {
+        return Ok(tests);
+    }
+    Err(SyntaxError {
+        message: "it would compare the input with itself".to_owned(),
+        remedy: Some(
+            "Write true or false, or put `?` for the input in a longer condition.".to_owned(),
+        ),
+        span: 0..tests.text().len(),
+    })
+}
+
+/// `[1, 5)`, as mathematics writes a range, in FEEL's form.
+fn interval_with_comma(text: &str) -> Option<String> {
+    let (low, high) = text.split_once(',')?;
+    let is_interval = (low.starts_with('[') && high.ends_with(')'))
+        || (low.starts_with('(') && high.ends_with([')', ']']));
+    (is_interval && !high.contains(',') && !text.contains(".."))
+        .then(|| format!("{}..{}", low.trim(), high.trim()))
+}
+
 /// Whether text is bare words, with nothing that FEEL gives a meaning to.
 fn is_words(text: &str) -> bool {
     text.starts_with(char::is_alphabetic)
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || " _-".contains(c))
+        && text.chars().all(is_in_words)
         && !["null", "true", "false"].contains(&text)
 }
 
-/// How to write the test for some text in this entry's file.
-fn in_file(text: &str, entry: &Entry) -> String {
-    let literal = Value::from(shown(text).as_str()).to_string();
+fn is_in_words(character: char) -> bool {
+    character.is_alphanumeric() || " _-".contains(character)
+}
+
+/// How to write the test for any of these texts in this entry's file.
+fn text_test(texts: &[&str], entry: &Entry) -> String {
+    in_file(&listed(texts.iter().map(|text| Value::from(*text))), entry)
+}
+
+/// How to write some FEEL in this entry's file.
+fn in_file(feel: &str, entry: &Entry) -> String {
     match entry.key_style {
-        Style::DoubleQuoted => serde_json::Value::from(literal).to_string(),
-        Style::Plain | Style::Text => yaml::quote(&literal),
+        Style::DoubleQuoted => serde_json::Value::from(feel).to_string(),
+        Style::Plain | Style::Text => yaml::quote(feel),
     }
 }

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::{literal, provenance};
 use crate::decision::format::record::{Lined, Name, Text};
-use crate::decision::report::{Report, shown};
+use crate::decision::report::Report;
 use crate::decision::{Input, Output, ValueType, format};
-use crate::feel::{Expression, Scope, SyntaxError, Type};
+use crate::feel::{Expression, Patterns, Scope, SyntaxError, Type};
+use crate::wording::excerpt;
 
 /// What a table may read from outside.
 pub struct Names {
@@ -107,11 +108,17 @@ pub fn inputs(
         };
         let is_judgement = value.judgement == Some(true);
         let parsed = if is_judgement {
-            judgement(text, &open)
+            judgement(text, &open, &mut report.patterns)
         } else if in_workflow {
-            in_scope(text, &names.scope, &names.single_outputs, ty)
+            in_scope(
+                text,
+                &names.scope,
+                &names.single_outputs,
+                ty,
+                &mut report.patterns,
+            )
         } else {
-            in_scope(text, &open, &names.single_outputs, ty)
+            in_scope(text, &open, &names.single_outputs, ty, &mut report.patterns)
         };
         let subject = format!("The input “{name}”");
         let expression = report_syntax(parsed, &subject, text, text_line, report)?;
@@ -141,8 +148,12 @@ fn own_fact(entry: &format::Input) -> Option<&str> {
     (entry.expression.as_ref().is_none_or(is_name) && !name.contains('.')).then_some(name)
 }
 
-fn judgement(text: &str, scope: &Scope) -> Result<Expression, SyntaxError> {
-    let expression = Expression::parse(text, scope)?;
+fn judgement(
+    text: &str,
+    scope: &Scope,
+    patterns: &mut Patterns,
+) -> Result<Expression, SyntaxError> {
+    let expression = Expression::parse_among(text, scope, patterns)?;
     if expression.ast().path().is_some() {
         return Ok(expression);
     }
@@ -158,10 +169,11 @@ fn in_scope(
     scope: &Scope,
     single_outputs: &HashMap<String, String>,
     column: ValueType,
+    patterns: &mut Patterns,
 ) -> Result<Expression, SyntaxError> {
     let expression = match single_outputs.get(text) {
-        Some(output) => Expression::parse(&format!("{text}.{output}"), scope)?,
-        None => Expression::parse(text, scope)?,
+        Some(output) => Expression::parse_among(&format!("{text}.{output}"), scope, patterns)?,
+        None => Expression::parse_among(text, scope, patterns)?,
     };
     of_type(expression, column)
 }
@@ -197,7 +209,7 @@ pub fn report_syntax<T>(
 ) -> Option<T> {
     parsed
         .map_err(|error| {
-            let message = format!("{subject} reads “{}”: {}.", shown(text), error.message);
+            let message = format!("{subject} reads “{}”: {}.", excerpt(text), error.message);
             report.error_with("invalid_feel", line, message, error.remedy);
         })
         .ok()

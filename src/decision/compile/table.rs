@@ -9,13 +9,14 @@ use super::literal;
 use super::provenance::{self, filled};
 use crate::decision::format::record::{Keyed, Later, Read, Scalar, ScalarOrFormula, Text};
 use crate::decision::limits::{MAX_COLUMNS, MAX_RULES};
-use crate::decision::report::{Report, shown};
+use crate::decision::report::Report;
 use crate::decision::{
     Aggregation, Condition, DefaultRow, HitPolicy, Input, Output, OutputCell, Rule, Table,
     ValueType, format,
 };
 use crate::feel::ast::Tests;
 use crate::feel::{Expression, Path, Scope, Type};
+use crate::wording::excerpt;
 use crate::yaml::{Entry, Node};
 
 /// As much of the table as can be read. It is fit to run only if nothing was reported.
@@ -142,9 +143,6 @@ fn check_hit_policy(table: &Table) -> Result<(), (String, &'static str)> {
     if !suits {
         let message = format!("{aggregation} cannot work on “{name}”, a {}.", domain.ty);
         Err((message, "Make the output a number."))
-    } else if domain.nullable {
-        let message = format!("{aggregation} cannot work on “{name}”, which may be null.");
-        Err((message, "Remove “nullable”."))
     } else {
         Ok(())
     }
@@ -155,7 +153,7 @@ fn cell_scope(inputs: &[Input], faulty: &HashSet<String>, names: &Names) -> Scop
     let mut scope = names.scope.clone();
     if scope.is_open() {
         let supplied = inputs.iter().filter(|input| input.question.is_none());
-        let paths = supplied.flat_map(|input| input.expression.paths());
+        let paths = supplied.flat_map(|input| input.expression.certain_paths());
         scope = paths.map(|path| (path[0].clone(), Type::Any)).collect();
     }
     for name in faulty {
@@ -170,7 +168,7 @@ fn cell_scope(inputs: &[Input], faulty: &HashSet<String>, names: &Names) -> Scop
 fn outside_reads(table: &Table) -> BTreeMap<Path, usize> {
     let mut reads = BTreeMap::new();
     for input in table.inputs.iter().filter(|input| input.question.is_none()) {
-        for path in input.expression.paths() {
+        for path in input.expression.certain_paths() {
             reads.entry(path).or_insert(input.line);
         }
     }
@@ -288,7 +286,7 @@ impl RuleReader<'_> {
             return literal::read(node, &output.domain, &subject, report).map(OutputCell::Literal);
         }
         let Text(text) = format::Formula::read(node, &output.name, report)?.feel.0?;
-        let parsed = Expression::parse(&text, self.cells.scope)
+        let parsed = Expression::parse_among(&text, self.cells.scope, &mut report.patterns)
             .and_then(|formula| of_type(formula, output.domain.ty));
         let formula = report_syntax(parsed, &subject, &text, node.line, report)?;
         if let Some(Err(problem)) = formula.constant().map(|value| output.domain.admit(&value)) {
@@ -304,11 +302,6 @@ fn unknown_column<'a>(
     known: impl Iterator<Item = &'a str>,
     report: &mut Report,
 ) {
-    let message = format!("The table has no {side} “{}”.", shown(&entry.key));
-    if entry.value.plain() == Some("") {
-        let remedy = "Between braces, a comma ends a value. Put the whole value in quotes.";
-        report.error_with("unknown_key", entry.line, message, remedy.to_owned());
-    } else {
-        report.unknown("unknown_key", entry.line, message, &entry.key, known);
-    }
+    let message = format!("The table has no {side} “{}”.", excerpt(&entry.key));
+    report.unknown_key(entry, message, known);
 }

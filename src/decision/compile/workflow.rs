@@ -10,12 +10,13 @@ use super::provenance::{self, filled};
 use super::{graph, literal, table};
 use crate::decision::format::record::{Later, Lined, Name, Read, Text};
 use crate::decision::limits::MAX_NODES;
-use crate::decision::report::{Report, shown};
+use crate::decision::report::Report;
 use crate::decision::{
     Citation, Domain, FactOfRecord, Node, NodeKind, Shape, Table, Workflow, format,
 };
 use crate::feel::{Expression, Path, Scope, Type};
 use crate::finding::Finding;
+use crate::wording::excerpt;
 use crate::yaml;
 
 /// The workflow and its tables, as far as they can be read.
@@ -284,7 +285,8 @@ impl Reader<'_, '_> {
                 None,
                 None,
             ) => {
-                let parsed = Expression::parse(&text, &self.names.scope);
+                let parsed =
+                    Expression::parse_among(&text, &self.names.scope, &mut report.patterns);
                 let subject = format!("The expression “{id}”");
                 report_syntax(parsed, &subject, &text, line, report).map(NodeKind::Expression)
             }
@@ -314,7 +316,7 @@ impl Reader<'_, '_> {
             return *index;
         }
         let Some(root) = self.layout.tables.get(name) else {
-            let message = format!("The draft has no table {}.", shown(name));
+            let message = format!("The draft has no table {}.", excerpt(name));
             let known = self.layout.tables.keys().copied();
             report.unknown("unknown_reference", path.line, message, name, known);
             return None;

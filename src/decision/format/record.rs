@@ -9,7 +9,8 @@ use std::marker::PhantomData;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use strum::VariantArray;
 
-use crate::decision::report::{Report, shown};
+use crate::decision::report::Report;
+use crate::wording::excerpt;
 use crate::yaml::{Entry, Node};
 
 /// A value that can be read from a node. `None` means that the fault has been reported.
@@ -53,15 +54,14 @@ pub fn check_keys(node: &Node, what: &str, keys: &[&str], report: &mut Report) -
         return None;
     };
     for entry in entries.iter().filter(|entry| !keys.contains(&&*entry.key)) {
-        let message = format!("{what} has no key “{}”.", shown(&entry.key));
-        let known = keys.iter().copied();
-        report.unknown("unknown_key", entry.line, message, &entry.key, known);
+        let message = format!("{what} has no key “{}”.", excerpt(&entry.key));
+        report.unknown_key(entry, message, keys.iter().copied());
     }
     Some(())
 }
 
 fn wrong_shape<T>(node: &Node, key: &str, shape: &str, report: &mut Report) -> Option<T> {
-    let message = format!("“{}” must be {shape}.", shown(key));
+    let message = format!("“{}” must be {shape}.", excerpt(key));
     report.error("wrong_shape", node.line, message);
     None
 }
@@ -170,7 +170,7 @@ impl<T: VariantArray + ToString + Copy> Read for Choice<T> {
         if let Some(at) = (names.iter()).position(|name| name.eq_ignore_ascii_case(&spaced)) {
             return Some(Self(T::VARIANTS[at]));
         }
-        let message = format!("“{key}” cannot be “{}”.", shown(&text));
+        let message = format!("“{key}” cannot be “{}”.", excerpt(&text));
         let known = names.iter().map(String::as_str);
         report.unknown("unknown_value", node.line, message, &text, known);
         None

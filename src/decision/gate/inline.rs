@@ -4,8 +4,8 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Schemas;
 use crate::decision::limits::{MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH, MAX_SCHEMA_PATTERNS};
-use crate::decision::report::shown;
 use crate::finding::Finding;
+use crate::wording::excerpt;
 use crate::yaml::{Entry, Kind, Node};
 
 /// Exact arithmetic on a longer number, or a larger exponent, could stall the validator.
@@ -253,7 +253,7 @@ impl Writer<'_> {
         let Some((file, root, target)) = found else {
             let message = format!(
                 "The reference “{}” names nothing in this draft.",
-                shown(text)
+                excerpt(text)
             );
             let remedy = "Put the schema under schemas/, and refer to it by a relative path such \
                 as address.json. Nothing is ever fetched.";

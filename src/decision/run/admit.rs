@@ -209,7 +209,7 @@ impl<'a> Run<'a> {
         let mut facts: Vec<String> = match blamed {
             Some(fact) => vec![fact],
             None => expression
-                .paths()
+                .certain_paths()
                 .iter()
                 .map(|path| path.join("."))
                 .collect(),
@@ -225,7 +225,7 @@ impl<'a> Run<'a> {
 
     /// Whether [`Run::require`] has already dealt with a gap in what this input reads.
     fn lacks_any(&self, input: &Input) -> bool {
-        !(input.expression.paths().iter()).all(|path| is_present(&self.known, path))
+        !(input.expression.certain_paths().iter()).all(|path| is_present(&self.known, path))
     }
 }
 

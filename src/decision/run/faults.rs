@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use crate::decision::limits::MAX_FINDINGS;
-use crate::decision::report::shown;
 use crate::feel::{EvalError, Fault};
 use crate::policy::CaseError;
+use crate::wording::excerpt;
 
 /// The bad facts of a case, gathered so that the caller hears of them all at once.
 #[derive(Default)]
@@ -14,13 +14,13 @@ pub struct Faults(IndexMap<String, String>);
 impl Faults {
     /// `problem` follows the fact's name, as in "is missing". A fact's first problem is kept.
     pub fn add(&mut self, fact: &str, problem: &str) {
-        self.add_sentence(fact, format!("“{}” {problem}.", shown(fact)));
+        self.add_sentence(fact, format!("“{}” {problem}.", excerpt(fact)));
     }
 
     /// One sentence may blame several facts.
     pub fn add_sentence(&mut self, fact: &str, sentence: String) {
         if self.0.len() < MAX_FINDINGS {
-            self.0.entry(shown(fact)).or_insert(sentence);
+            self.0.entry(excerpt(fact)).or_insert(sentence);
         }
     }
 

@@ -4,10 +4,11 @@ use super::admit::because;
 use super::faults::{failure, from_feel};
 use super::tally::{self, Clash, Row, Tally};
 use super::{Work, size};
-use crate::decision::report::{listed, shown};
+use crate::decision::report::listed;
 use crate::decision::{Condition, HitPolicy, Output, OutputCell, Rule, Table};
 use crate::feel::{Context, Expression, Lookup, Notes, Value};
 use crate::policy::CaseError;
+use crate::wording::excerpt;
 
 /// A table with the values of its columns.
 #[derive(Clone)]
@@ -159,7 +160,7 @@ impl Frame<'_> {
             return Ok(Tally::of_row(self.table, self.row(None, notes, work)?));
         }
         Tally::of_nothing(self.table).ok_or_else(|| {
-            let title = shown(self.table.title());
+            let title = excerpt(self.table.title());
             let message = format!(
                 "No rule of “{title}” matches{}, and it has no default.",
                 self.case()
@@ -173,7 +174,7 @@ impl Frame<'_> {
         let labels = listed(hits.iter().map(|(index, _)| table.rules[*index].label()));
         let rules = format!(
             "Rules {labels} of “{}” match{}",
-            shown(table.title()),
+            excerpt(table.title()),
             self.case()
         );
         let (code, why) = match (clash, table.hit_policy) {
@@ -203,6 +204,6 @@ impl Frame<'_> {
         let row = rule.map_or("the default".to_owned(), |rule| {
             format!("rule {}", rule.label())
         });
-        format!("{row} of “{}”", shown(self.table.title()))
+        format!("{row} of “{}”", excerpt(self.table.title()))
     }
 }

@@ -69,15 +69,12 @@ pub fn verdict(
 pub fn paths_read(
     paths: &[Path],
     visible: &Context,
-    is_judged: impl Fn(&&Path) -> bool,
+    judgement_at: impl Fn(&Path) -> Option<JudgementState>,
     work: &mut Work,
 ) -> Result<Vec<InputValue>, CaseError> {
     let read = |path: &Path| {
         let (value, length) = follow(visible, path).unzip();
-        let judgement = is_judged(&path).then_some(match value {
-            Some(_) => JudgementState::Answered,
-            None => JudgementState::Awaited,
-        });
+        let judgement = judgement_at(path);
         input_value(
             path[..length.unwrap_or(path.len())].join("."),
             value,

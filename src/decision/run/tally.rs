@@ -50,6 +50,8 @@ impl Tally {
             (HitPolicy::Unique, _) => return Err(Clash::MultipleMatches),
             (HitPolicy::Any, _) if held != row => return Err(Clash::MultipleMatches),
             (HitPolicy::Priority, _) => rank(table, row) < rank(table, held),
+            // As in FEEL, an aggregate of anything with null is null.
+            (_, Some(_)) if held[0].is_null() || row[0].is_null() => row[0].is_null(),
             (_, Some(Aggregation::Min)) => order.is_some_and(|order| order.is_lt()),
             (_, Some(Aggregation::Max)) => order.is_some_and(|order| order.is_gt()),
             (_, Some(Aggregation::Sum | Aggregation::Count)) => {

@@ -2,16 +2,15 @@
 
 use std::rc::Rc;
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::Arity::{Exact, LastOptional};
 use super::Parameter::{Any, List, Number, Text};
 use super::{Call, Function, Returns, function};
-use crate::feel::ast::{Expr, ExprKind};
-use crate::feel::error::excerpt;
 use crate::feel::eval::{Evaluated, check_text_size};
-use crate::feel::limits::{BYTES_PER_STEP, MAX_PATTERN_BYTES};
-use crate::feel::{EvalError, Note, SyntaxError, Value};
+use crate::feel::limits::BYTES_PER_STEP;
+use crate::feel::{EvalError, Note, Value, patterns};
+use crate::wording::excerpt;
 
 #[rustfmt::skip]
 pub const TABLE: &[Function] = &[
@@ -31,9 +30,6 @@ pub const TABLE: &[Function] = &[
     function("split",            &[Text, Text],             Exact,        Returns::List(&Returns::Text), split),
     function("string join",      &[List, Text],             LastOptional, Returns::Text,    join),
 ];
-
-/// What compiling a regular expression costs.
-const PATTERN_STEPS: usize = 5_000;
 
 fn string(call: &mut Call) -> Evaluated {
     Ok(match &call.values[0] {
@@ -76,32 +72,6 @@ fn join(call: &mut Call) -> Evaluated {
     Ok(parts.join(separator).as_str().into())
 }
 
-fn compile(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(pattern)
-        .size_limit(MAX_PATTERN_BYTES)
-        .nest_limit(16)
-        .build()
-        .map_err(|error| {
-            let details = error.to_string();
-            let cause = details
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ");
-            format!("`{}` is not a usable pattern: {cause}", excerpt(pattern))
-        })
-}
-
-/// Refuses a bad pattern on submission when it is written out.
-pub fn check_pattern(argument: &Expr) -> Result<(), SyntaxError> {
-    match &argument.kind {
-        ExprKind::Literal(Value::String(pattern)) => compile(pattern)
-            .map(drop)
-            .map_err(|message| SyntaxError::new(argument.span.clone(), message)),
-        _ => Ok(()),
-    }
-}
-
 /// Compiles argument 1 with the optional flags at `flags_index`, and pays for one search with it.
 fn pattern(call: &mut Call, flags_index: usize) -> Result<Rc<Regex>, EvalError> {
     let source = match call.text(flags_index)? {
@@ -117,17 +87,13 @@ fn pattern(call: &mut Call, flags_index: usize) -> Result<Rc<Regex>, EvalError> 
         }
     };
     call.evaluator.spend(search_steps(call)?)?;
-    if let Some(regex) = call
-        .evaluator
-        .pattern
-        .as_ref()
-        .filter(|regex| regex.as_str() == source)
-    {
+    if let Some(regex) = call.evaluator.patterns.get(&source) {
         return Ok(regex.clone());
     }
-    call.evaluator.spend(PATTERN_STEPS + source.len())?;
-    let regex = compile(&source).map_err(|problem| call.invalid(1, problem))?;
-    Ok(call.evaluator.pattern.insert(Rc::new(regex)).clone())
+    let compiled = patterns::compile(&source, |steps| call.evaluator.spend(steps))?;
+    let regex = Rc::new(compiled.map_err(|problem| call.invalid(1, problem))?);
+    call.evaluator.patterns.insert(source, regex.clone());
+    Ok(regex)
 }
 
 /// At worst, a search takes the length of the text times that of the pattern.

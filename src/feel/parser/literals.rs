@@ -4,8 +4,8 @@ use std::str::Chars;
 
 use super::{Parsed, Parser, leading};
 use crate::feel::ast::ExprKind;
-use crate::feel::error::excerpt;
 use crate::feel::{SyntaxError, Value, number, parse_date, parse_number, temporal};
+use crate::wording::excerpt;
 
 impl Parser<'_> {
     pub(super) fn literal(&mut self, length: usize, value: Value) -> Parsed {

@@ -10,9 +10,9 @@ use regex::Regex;
 use super::literals::{digits, number_length};
 use super::{Parsed, Parser, leading};
 use crate::feel::ast::{Expr, ExprKind, Operator, Span};
-use crate::feel::error::excerpt;
 use crate::feel::types::is_word_character;
 use crate::feel::{SyntaxError, Type, Value, functions};
+use crate::wording::{closest, excerpt};
 
 const RANGE_REMEDY: &str = "A range is written in brackets with two dots, as in `[5..10]`, and in an expression as `x in [5..10]`.";
 
@@ -261,7 +261,8 @@ impl Parser<'_> {
             "If it is meant as text, write it in quotes: `{}`.",
             Value::from(excerpt(phrase).as_str())
         );
-        let suggestion = closest(written, &names).or_else(|| closest(phrase, &names));
+        let suggestion = closest(written, names.iter().copied())
+            .or_else(|| closest(phrase, names.iter().copied()));
         error.remedy(match (suggestion, self.column) {
             (Some(name), Some(Type::String)) => format!("Did you mean `{name}`? {as_text}"),
             (Some(name), _) => format!("Did you mean `{name}`?"),
@@ -290,7 +291,7 @@ impl Parser<'_> {
             base.ty,
             excerpt(written)
         );
-        let remedy = closest(written, fields).map_or_else(
+        let remedy = closest(written, fields.iter().copied()).map_or_else(
             || choices("fields", fields),
             |field| format!("Did you mean `{field}`?"),
         );
@@ -315,7 +316,7 @@ pub(super) fn unknown_function(name: &str, span: Span) -> SyntaxError {
                 format!("`{}` is not a supported function", excerpt(name)),
             );
             let names: Vec<&str> = functions::all().map(|function| function.name()).collect();
-            match closest(name, &names) {
+            match closest(name, names) {
                 _ if name == "round" => error.remedy("Say which way halves go: `round half up(x, 2)`, or `decimal(x, 2)` for half to even."),
                 Some(function) => error.remedy(format!("Did you mean `{function}`?")),
                 None => error,
@@ -339,23 +340,6 @@ fn ambiguous_comma(text: &str, span: Span) -> SyntaxError {
         format!("`{written}` would be read as two numbers, not one"),
     )
     .remedy(remedy)
-}
-
-/// The candidate most like `written`, if any is close enough to be a slip.
-fn closest<'a>(written: &str, candidates: &[&'a str]) -> Option<&'a str> {
-    let comparable = |name: &str| excerpt(name).to_lowercase();
-    let written = comparable(written);
-    candidates
-        .iter()
-        .map(|candidate| {
-            (
-                strsim::normalized_damerau_levenshtein(&written, &comparable(candidate)),
-                *candidate,
-            )
-        })
-        .filter(|(likeness, _)| *likeness >= 0.6)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
 }
 
 fn choices(kind: &str, names: &[&str]) -> String {

@@ -76,6 +76,7 @@ impl<'a> Parser<'a> {
         if is_literal && let Some(value) = keyword_value(word) {
             return self.literal(word.len(), value);
         }
+        let may_be_fact = known.is_none() && self.scope.is_open();
         let Known { length, kind, ty } = known.map_or_else(|| self.unknown_name(free), Ok)?;
         self.advance(length);
         if self.at("(") {
@@ -84,7 +85,11 @@ impl<'a> Parser<'a> {
                 start..self.previous_end,
             ));
         }
-        self.typed_node(start, kind, ty)
+        let name = self.typed_node(start, kind, ty)?;
+        Ok(Expr {
+            may_be_fact,
+            ..name
+        })
     }
 
     fn unknown_name(&self, written: &str) -> Parsed<Known> {
@@ -188,7 +193,7 @@ impl<'a> Parser<'a> {
         self.expression()
     }
 
-    fn call_node(&self, start: usize, name: &str, arguments: Vec<Expr>) -> Parsed {
+    fn call_node(&mut self, start: usize, name: &str, arguments: Vec<Expr>) -> Parsed {
         let forms = || functions::all().filter(|function| function.name() == name);
         let Some(function) = forms().find(|function| function.accepts(arguments.len())) else {
             let usages: Vec<_> = forms().map(|function| function.usage()).collect();
@@ -200,6 +205,9 @@ impl<'a> Parser<'a> {
             return Err(SyntaxError::new(start..self.previous_end, message)
                 .remedy(format!("Write {}.", usages.join(" or "))));
         };
+        if matches!(name, "matches" | "replace" | "split") {
+            self.patterns.check(&arguments[1])?;
+        }
         let is_literal = matches!(name, "date" | "duration")
             && arguments
                 .iter()
