@@ -9,6 +9,10 @@ use crate::kind::Kind;
 use crate::policy::Policy;
 use crate::source::Source;
 
+/// The note on each marker that the service adds.
+pub const UNADDRESSED_NOTE: &str =
+    "The draft neither cites this clause nor says why it is left out.";
+
 /// Stored with its revision, so that a receipt can always be read beside what the signer saw.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -72,9 +76,7 @@ impl Report {
             clause: clause.id.clone(),
             text: clause.words.clone(),
             reason: Reason::Unaddressed,
-            note: Some(
-                "The draft neither cites this clause nor says why it is left out.".to_owned(),
-            ),
+            note: Some(UNADDRESSED_NOTE.to_owned()),
         }));
         let order: HashMap<&str, usize> = source
             .clauses()

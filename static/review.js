@@ -20,9 +20,9 @@ function remembered(storage, key, value) {
 function scrollPaneTo(pane, element) {
   const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
   const [top, bottom] = [Math.max(outer.top, 0), Math.min(outer.bottom, innerHeight)];
-  const headroom = pane.id === "rules" ? 100 : 0;
+  const headroom = element.closest(".rules")?.tHead.offsetHeight ?? 0;
   if (inner.top < top + headroom || inner.bottom > bottom) {
-    pane.scrollTop += inner.top - top - (bottom - top) / 4;
+    pane.scrollTop += inner.top - top - Math.max(headroom, (bottom - top) / 4);
   }
 }
 
@@ -41,14 +41,22 @@ function reveal(element) {
 }
 
 // `span` is the quoted bytes of a clause, as "start-end"; without one, all its quotations light up.
+function lightUp(clause, span) {
+  const [start, end] = span === undefined ? [0, Infinity] : span.split("-").map(Number);
+  for (const mark of clause?.querySelectorAll("mark") ?? []) {
+    if (mark.dataset.at >= start && mark.dataset.at < end) mark.classList.add("followed");
+  }
+}
+
+const citations = (row) => (row?.matches("[data-rule], .input") ? [...row.querySelectorAll("a[data-span]")] : []);
+
 function choose(element, span) {
   chosen?.classList.remove("chosen");
   chosen = element;
   element.classList.add("chosen");
-  const [start, end] = span === undefined ? [0, Infinity] : span.split("-").map(Number);
-  for (const mark of element.querySelectorAll("mark")) {
-    mark.classList.toggle("followed", mark.dataset.at >= start && mark.dataset.at < end);
-  }
+  for (const mark of document.querySelectorAll("mark.followed")) mark.classList.remove("followed");
+  if (element.matches(".clause")) lightUp(element, span);
+  for (const link of citations(element)) lightUp(targetOf(link.hash), link.dataset.span);
 }
 
 function goTo(element, span) {
@@ -56,6 +64,13 @@ function goTo(element, span) {
   reveal(element);
   if (!element.hasAttribute("tabindex")) element.tabIndex = -1;
   element.focus({ preventScroll: true });
+}
+
+// Brings the first clause that a row cites beside it.
+function showEvidence(row) {
+  const clause = citations(row).map((link) => targetOf(link.hash)).find(Boolean);
+  if (clause && scrollsAlone(panes[0])) scrollPaneTo(panes[0], clause);
+  return Boolean(clause);
 }
 
 document.addEventListener("click", (event) => {
@@ -68,6 +83,7 @@ document.addEventListener("click", (event) => {
   // A link from outside the panes has no place in them to keep.
   if (!link.closest(".pane")) target.closest(".panes")?.scrollIntoView();
   goTo(target, link.dataset.span);
+  if (!link.closest("#source")) showEvidence(target);
 });
 
 addEventListener("hashchange", () => {
@@ -86,11 +102,10 @@ function restorePlaces() {
   const target = targetOf(location.hash);
   for (const pane of panes.filter(scrollsAlone)) {
     const place = remembered("sessionStorage", placeKey(pane));
-    const cited = target?.querySelector("a[data-span]") ?? document.querySelector("#rules a[data-span]");
-    const firstCited = targetOf(cited?.hash);
+    const firstMapped = pane.querySelector(".clause:is(.mapped, .partly-mapped)");
     if (pane.contains(target)) continue;
     if (place !== null) pane.scrollTop = place;
-    else if (pane.contains(firstCited)) scrollPaneTo(pane, firstCited);
+    else if (firstMapped && !showEvidence(target)) scrollPaneTo(pane, firstMapped);
   }
   if (!target) return;
   choose(target);
@@ -147,6 +162,7 @@ function step(selector, direction) {
   if (direction < 0) all.reverse();
   const next = all.find((element) => chosen && chosen.compareDocumentPosition(element) & side) ?? all[0];
   if (next) goTo(next);
+  showEvidence(next);
 }
 
 const ROWS = "[data-rule]";

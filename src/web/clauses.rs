@@ -66,6 +66,8 @@ struct Shown<'a> {
     clause: &'a Clause,
     element: String,
     indent: usize,
+    /// It is shown with its markup and line breaks, and so without marked words.
+    as_written: bool,
     /// A table's row has one for each cell, and any other clause has one.
     cells: Vec<Vec<Stretch>>,
     margin: Margin,
@@ -73,7 +75,7 @@ struct Shown<'a> {
 
 impl Shown<'_> {
     fn is_in_table(&self) -> bool {
-        matches!(self.clause.role, Role::TableHeader | Role::TableRow)
+        !self.as_written && matches!(self.clause.role, Role::TableHeader | Role::TableRow)
     }
 
     fn is_header(&self) -> bool {
@@ -87,7 +89,7 @@ impl Shown<'_> {
     /// Whether `next` is a further row of the same table.
     fn runs_on_to(&self, next: &Self) -> bool {
         let same_table = self.is_header() || self.clause.parent == next.clause.parent;
-        self.is_in_table() && next.clause.role == Role::TableRow && same_table
+        self.is_in_table() && next.is_in_table() && !next.is_header() && same_table
     }
 }
 
@@ -108,17 +110,30 @@ impl Document<'_> {
 pub fn draw(
     source: &Source,
     positions: Range<usize>,
+    as_written: bool,
     margin: impl Fn(usize, &Clause) -> Result<Margin>,
 ) -> Result<Markup> {
     let mut shown = Vec::new();
     for position in positions {
         let clause = &source.clauses()[position];
         let margin = margin(position, clause)?;
+        let verbatim = source.verbatim(clause).trim_end();
+        // The lines of a code fence are part of what it says.
+        let as_written = as_written
+            || ["```", "~~~"]
+                .iter()
+                .any(|fence| verbatim.trim_start().starts_with(fence));
+        let cells = if as_written {
+            vec![stretches(verbatim, &[])]
+        } else {
+            cells(source, clause, &margin.quoted)
+        };
         shown.push(Shown {
             clause,
             element: clause_element(&clause.id),
             indent: indent(source, clause),
-            cells: cells(source, clause, &margin.quoted),
+            as_written,
+            cells,
             margin,
         });
     }

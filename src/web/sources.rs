@@ -138,7 +138,7 @@ async fn view(
             clause_count: count(all.len(), "clause"),
             operative: all.iter().filter(|clause| clause.is_operative()).count(),
             pager: window.pager("Clauses", |page| format!("?page={page}#clauses"))?,
-            document: clauses::draw(&source, window.range(), with_id)?,
+            document: clauses::draw(&source, window.range(), false, with_id)?,
             upload,
             versions,
         };

@@ -16,6 +16,7 @@ mod first_review;
 mod gate;
 mod readme;
 mod requests;
+mod review_page;
 mod rounds;
 mod signers;
 mod submission;

@@ -19,7 +19,7 @@ const MAX_BOXES: usize = 120;
 const MAX_ARROWS: usize = 400;
 
 /// How many characters fit across a box, which has room for two lines.
-const LINE_CHARS: usize = 19;
+const LINE_CHARS: usize = 18;
 
 struct Shape<'a> {
     name: &'a str,

@@ -14,10 +14,11 @@ use crate::web::review::desk::Desk;
 use crate::web::review::parts::rule_element;
 use crate::web::review::row::Row;
 
-/// A table with more inputs than this is too wide for its pane, unless its cells are mostly full
-/// and so gain nothing from being listed.
+/// A grid with more inputs than this, or longer names, is too wide for its pane. A few more are
+/// allowed where the cells are mostly full, and so would gain little from being listed.
 const GRID_INPUTS: usize = 4;
 const DENSE_GRID_INPUTS: usize = 6;
+const GRID_NAME_BYTES: usize = 100;
 
 /// A name as words.
 pub fn spaced(name: &str) -> String {
@@ -104,7 +105,8 @@ fn natural_layout(table: &Table) -> Layout {
     } else {
         GRID_INPUTS
     };
-    if table.inputs.len() <= most {
+    let names: usize = table.inputs.iter().map(|input| input.name.len()).sum();
+    if table.inputs.len() <= most && names <= GRID_NAME_BYTES {
         Layout::Grid
     } else {
         Layout::List

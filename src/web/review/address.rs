@@ -29,7 +29,7 @@ pub struct Address {
     pub clauses: Option<usize>,
     pub findings: Option<usize>,
     pub layout: Option<Layout>,
-    /// Shows cells as the files have them, rather than in words.
+    /// Shows the source with its markup, and cells as FEEL rather than in words.
     pub as_written: bool,
 }
 
@@ -52,7 +52,7 @@ impl Address {
             clauses: query.optional("clauses")?,
             findings: query.optional("findings")?,
             layout: query.optional("layout")?,
-            as_written: query.text("cells") == "written",
+            as_written: query.text("text") == "written",
             ..Self::of(name, query.optional("revision")?)
         })
     }
@@ -71,7 +71,7 @@ impl Address {
             ("clauses", text(self.clauses)),
             ("findings", text(self.findings)),
             ("layout", text(self.layout)),
-            ("cells", text(self.as_written.then_some("written"))),
+            ("text", text(self.as_written.then_some("written"))),
         ];
         pairs.retain(|(_, value)| !value.is_empty());
         pairs

@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 use super::desk::Desk;
 use super::parts::Part;
 use super::remarks::Slot;
-use crate::finding::{Marker, Reason};
+use crate::finding::Marker;
+use crate::report::UNADDRESSED_NOTE;
 use crate::review::anchor::Anchor;
 use crate::service::Result;
 use crate::service::drafts::DraftView;
@@ -77,15 +78,13 @@ struct ClauseNotes<'a> {
 }
 
 impl ClauseNotes<'_> {
-    /// An unaddressed clause has no reason, and its note says so.
-    fn reason(marker: &Marker) -> &'static str {
-        match (marker.reason, &marker.note) {
-            (Reason::Discretion, _) => "Discretion: it turns on a person's judgement.",
-            (Reason::Unsupported, _) => "Unsupported: the format cannot express it.",
-            (Reason::External, _) => "External: it is applied somewhere else.",
-            (Reason::Unaddressed, None) => "Unaddressed: the draft gives no reason.",
-            (Reason::Unaddressed, Some(_)) => "Unaddressed.",
-        }
+    /// The service's own note is left out: it says no more than the reason, and would fill the page.
+    fn notes(&self) -> impl Iterator<Item = &str> {
+        let notes = self
+            .markers
+            .iter()
+            .filter_map(|marker| marker.note.as_deref());
+        notes.filter(|note| *note != UNADDRESSED_NOTE)
     }
 }
 
@@ -99,14 +98,19 @@ pub struct LeftOut<'a> {
 
 impl Desk<'_> {
     pub fn document(&self, source: &Source, coverage: &Coverage<'_>) -> Result<Markup> {
-        clauses::draw(source, self.clauses.range(), |position, clause| {
-            let is_furniture = matches!(clause.role, Role::Heading | Role::TableHeader);
-            let margin = self.margin(&clause.id, Some(position), !is_furniture, coverage)?;
-            Ok(Margin {
-                quoted: self.quoted(source, position, clause),
-                ..margin
-            })
-        })
+        clauses::draw(
+            source,
+            self.clauses.range(),
+            self.address.as_written,
+            |position, clause| {
+                let is_furniture = matches!(clause.role, Role::Heading | Role::TableHeader);
+                let margin = self.margin(&clause.id, Some(position), !is_furniture, coverage)?;
+                Ok(Margin {
+                    quoted: self.quoted(source, position, clause),
+                    ..margin
+                })
+            },
+        )
     }
 
     pub fn left_out<'c>(&self, coverage: &Coverage<'c>) -> Result<Vec<LeftOut<'c>>> {
@@ -134,7 +138,7 @@ impl Desk<'_> {
             .iter()
             .flat_map(|at| self.parts.citing(*at))
             .collect();
-        citing.sort_by_key(|part| part.page != self.rows.page);
+        citing.sort_by_key(|part| (part.page != self.rows.page, part.row.is_none()));
         let link = |part: &&Part<'_>| Link::new(self.part_href(&part.element), &part.name);
         let anchor = Anchor {
             clause: Some(id.to_owned()),

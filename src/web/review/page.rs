@@ -64,6 +64,7 @@ struct SourcePane<'a> {
     document: Markup,
     unmapped: Vec<Link>,
     more_unmapped: usize,
+    other_view: Link,
 }
 
 /// All that can be shown of a revision whose stored files are not the ones submitted.
@@ -241,9 +242,18 @@ fn source_pane<'a>(desk: &Desk<'a>, coverage: &Coverage<'_>) -> Result<Option<So
         return Ok(None);
     };
     let page_link = |page| desk.address.but(|it| it.clauses = Some(page)).at("source");
+    let other_view = if desk.address.as_written {
+        "Show as a document"
+    } else {
+        "Show exactly as written"
+    };
     let marked = coverage.marked.keys().take(INDEX_LENGTH);
     Ok(Some(SourcePane {
         upload: &pinned.upload,
+        other_view: Link::new(
+            desk.address.but(|it| it.as_written ^= true).at("source"),
+            other_view,
+        ),
         pager: desk.clauses.pager("Clauses", page_link)?,
         document: desk.document(&pinned.source, coverage)?,
         unmapped: marked
@@ -263,12 +273,7 @@ fn placed_threads(desk: &Desk<'_>) -> Vec<Link> {
         let href = desk.href_in(*slot, &thread::element(open.id));
         Link::new(
             href,
-            format!(
-                "Thread {} ({}, {})",
-                open.id,
-                open.rank,
-                open.author.label()
-            ),
+            format!("Thread {} by {}", open.id, open.author.label()),
         )
     });
     links.collect()
