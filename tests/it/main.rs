@@ -11,6 +11,7 @@ mod support;
 #[path = "../../src/shared_data.rs"]
 mod shared_data;
 
+mod access;
 mod commands;
 mod first_review;
 mod gate;
@@ -18,6 +19,7 @@ mod readme;
 mod requests;
 mod review_page;
 mod rounds;
+mod sign_off_pages;
 mod signers;
 mod submission;
 mod table_cases;
