@@ -307,18 +307,18 @@ async fn many_items_can_be_answered_by_section_and_by_sort() {
 #[tokio::test]
 async fn a_crowd_of_warnings_shares_one_field_and_new_ones_stand_apart() {
     let app = TestApp::new();
-    let (terms, table) = large(1_000);
+    let (terms, table) = large(150);
     let (agent, person) = start(&app, &terms, files(&table)).await;
     let page = person.get(PATH).await;
     assert_eq!(
         (page.texts(".warning").len(), waiver_fields(&page).len()),
-        (1_000, 1)
+        (150, 1)
     );
     person.send(&page.form("form").tick_all()).await.expect(422);
-    assert_eq!(person.sign("fees").await.texts("#waived q").len(), 1_000);
+    assert_eq!(person.sign("fees").await.texts("#waived q").len(), 150);
 
     agent
-        .revise("fees", 1, files(&large(1_001).1))
+        .revise("fees", 1, files(&large(151).1))
         .await
         .expect(201);
     let page = person.get(PATH).await;

@@ -13,7 +13,7 @@ use crate::web::form::Fields;
 const ORDINARY_SIZE: usize = 20;
 
 /// More than this must share one, as nobody fills in so many fields. Each is still listed.
-const MOST_FIELDS: usize = 250;
+const MOST_FIELDS: usize = 100;
 
 /// A shared reason is stored with each warning that it waives, so it is kept short.
 const SHARED_REASON_CHARS: usize = 1_000;
