@@ -142,9 +142,9 @@ impl Reason {
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Discretion => "Left to discretion",
-            Self::Unsupported => "Not expressible",
-            Self::External => "Applied elsewhere",
-            Self::Unaddressed => "Not addressed",
+            Self::Unsupported => "Unsupported",
+            Self::External => "External",
+            Self::Unaddressed => "Unaddressed",
         }
     }
 }

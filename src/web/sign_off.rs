@@ -156,8 +156,8 @@ impl SignOffPage {
             (_, TaskState::Met | TaskState::NotApplicable) => return None,
             (Requirement::Open | Requirement::FourEyes, _) => return None,
             (Requirement::NoErrors, _) => (format!("{draft}/edit"), "Edit the draft"),
-            (Requirement::NoBlockingThreads, _) => (draft + "#threads", "See the threads"),
-            (Requirement::PanelApproval, _) => (draft + "#panel", "See the panel"),
+            (Requirement::NoBlockingThreads, _) => (draft + "#discussion", "See the threads"),
+            (Requirement::PanelApproval, _) => (draft + "/panel", "See the panel"),
             (Requirement::MarkersAcknowledged, _) => ("#markers".to_owned(), "Go to the clauses"),
             (Requirement::WarningsWaived, _) => ("#warnings".to_owned(), "Go to the warnings"),
         })

@@ -494,7 +494,7 @@ async fn a_token_is_shown_once_and_can_be_revoked() {
     assert!(!admin.get("/tokens").await.html.contains(&token));
 
     let list = submit(&admin, "/tokens", "#revoke", &[("token", "1")]).await;
-    list.assert_says("#token-1", "read admin Revoked");
+    list.assert_says("#token-1", "May read Owned by admin Revoked");
     agent.get("/drafts").await.refused(401, "unauthenticated");
 
     let odd_host = admin.request(Method::GET, "/").header("host", "a'$(b)'");

@@ -140,6 +140,10 @@ async fn a_blocked_revision_keeps_its_form_and_says_what_to_do() {
     ];
     assert_eq!(refused.texts(".error-summary a"), summary);
     refused.assert_says(".tasks", "9(9)");
+    let threads = &refused.attributes(".error-summary a", "href")[1];
+    let (path, id) = threads.split_once('#').unwrap();
+    let review = person.get(path).await;
+    review.assert_says(&format!("#{id}"), "Thread 1");
     assert_eq!(
         refused.texts("button:not([disabled])"),
         ["Sign off revision 1"]

@@ -102,7 +102,7 @@ impl Section {
         self.rows.iter().all(|row| row.acknowledged)
     }
 
-    /// Such as `2 left to discretion and 9 not addressed`.
+    /// Such as `2 left to discretion and 9 unaddressed`.
     pub fn tally(&self) -> String {
         let reasons = [
             Reason::Discretion,
