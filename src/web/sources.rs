@@ -12,7 +12,6 @@ use super::markup::{Markup, Window};
 use super::page::{Frame, PageResult, link, show};
 use crate::http::{self, App};
 use crate::service::caller::Person;
-use crate::service::paging::Paging;
 use crate::service::sources::{Document, MAX_SOURCE_BYTES, PinnedSource};
 use crate::service::{Error, Result};
 use crate::source::Clause;
@@ -46,10 +45,7 @@ async fn show_list(
     fields: &Fields,
     error: Option<Error>,
 ) -> PageResult {
-    let paging = Paging {
-        cursor: fields.given("cursor").map(str::to_owned),
-        limit: None,
-    };
+    let paging = super::cursor::paging(fields);
     let uploads = app.service.list_sources(&person.caller(), &paging).await?;
     let page = SourcesPage {
         frame: Frame::new(person, "/sources", "Sources").with_error(error),

@@ -7,7 +7,6 @@ use serde_json::json;
 
 use crate::support::agent::Reply;
 use crate::support::app::PASSWORD;
-use crate::support::database::Database;
 use crate::support::drafts::{TABLE, edited, files};
 use crate::support::{Agent, Page, Person, TestApp};
 
