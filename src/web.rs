@@ -1,27 +1,36 @@
 //! The pages, for people. They are rendered on the server and work without JavaScript.
 
 mod account;
+mod address;
 mod assets;
 mod audit;
 mod clauses;
+mod changes;
 mod connection;
 mod cursor;
 mod decision;
 mod draft_head;
 mod draft_list;
+mod editor;
+mod files;
 mod form;
 mod inbox;
 mod login;
 mod markup;
+mod outcome;
 mod page;
+mod pager;
 mod people;
+mod preview;
 mod receipt;
 mod review;
 mod revoke;
+mod runs;
 mod settings;
 mod sign_off;
 mod sources;
 mod tokens;
+mod values;
 mod visitor;
 
 use axum::routing::get;
@@ -50,6 +59,11 @@ pub fn router(app: &App) -> Router<App> {
         .merge(settings::routes())
         .merge(review::routes())
         .merge(sources::routes())
+        .merge(changes::routes())
+        .merge(files::routes())
+        .merge(editor::routes())
+        .merge(preview::routes())
+        .merge(runs::routes())
         .fallback(page::no_page)
         .layer(middleware::from_fn_with_state(
             app.clone(),

@@ -3,6 +3,7 @@
 //! Nothing is typed here: `0.10` and `2027-01-01` stay as written until a reader says what they are.
 
 mod parse;
+pub mod splice;
 mod unquoted;
 
 use std::rc::Rc;

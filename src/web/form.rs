@@ -30,7 +30,7 @@ pub struct Fields {
 }
 
 impl Fields {
-    fn add(&mut self, name: String, value: String) {
+    pub fn add(&mut self, name: String, value: String) {
         self.values.entry(name).or_default().push(value);
     }
 

@@ -12,6 +12,7 @@ mod support;
 mod shared_data;
 
 mod access;
+mod change_pages;
 mod commands;
 mod first_review;
 mod gate;

@@ -1,0 +1,134 @@
+//! The form for one case, built from the facts that a decision reads.
+
+use std::sync::Arc;
+
+use askama::Template;
+use serde_json::{Map, Value as Json};
+
+use super::fields::{Field, field_name};
+use super::questions::QuestionFields;
+use crate::decision::Decision;
+use crate::feel::Path;
+use crate::policy::{Answers, Policy};
+use crate::service::Error;
+use crate::service::content::Content;
+use crate::web::address::Address;
+use crate::web::form::Fields;
+use crate::web::preview::CaseForm;
+use crate::web::values::path_in_words;
+
+#[derive(Template)]
+#[template(path = "decision/case.html")]
+pub struct DecisionForm {
+    policy: Arc<dyn Policy>,
+    facts: Vec<(Path, Field)>,
+    questions: Vec<QuestionFields>,
+    /// The records that must be sent even when every field in them is left out.
+    records: Vec<Path>,
+}
+
+impl DecisionForm {
+    pub fn new(content: &Content, address: &Address) -> Option<Self> {
+        let decision = Decision::of(&*content.policy)?;
+        let facts = decision.facts();
+        let paths =
+            (facts.iter().map(|fact| &fact.path)).chain(decision.judgements().map(|it| &it.path));
+        let records = paths
+            .filter(|path| path.len() > 1)
+            .map(|path| path[..1].to_vec())
+            .collect();
+        let facts = facts.into_iter().map(|fact| {
+            let field = Field::new(
+                field_name("fact", &fact.path),
+                path_in_words(&fact.path),
+                fact.domain,
+                fact.required,
+            );
+            (fact.path, field)
+        });
+        Some(Self {
+            policy: Arc::clone(&content.policy),
+            facts: facts.collect(),
+            questions: QuestionFields::all(decision, content.source(), address),
+            records,
+        })
+    }
+}
+
+fn insert(inputs: &mut Json, path: &[String], value: Json) {
+    let place = path.iter().try_fold(inputs, |parent, key| {
+        Some(
+            parent
+                .as_object_mut()?
+                .entry(key)
+                .or_insert_with(|| Map::new().into()),
+        )
+    });
+    if let Some(place) = place {
+        *place = value;
+    }
+}
+
+/// Whether a fact that was refused is this one, or a part of it such as `items[1].price`.
+fn is_within(refused: &str, fact: &str) -> bool {
+    refused
+        .strip_prefix(fact)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+impl CaseForm for DecisionForm {
+    fn fill(&mut self, given: &Json) -> (Json, Answers) {
+        let split = Decision::of(&*self.policy).map(|decision| decision.split_answers(given));
+        let (inputs, answers) = split.unwrap_or_default();
+        for (path, field) in &mut self.facts {
+            if let Some(value) = path.iter().try_fold(&inputs, |value, key| value.get(key)) {
+                field.fill(value);
+            }
+        }
+        for question in &mut self.questions {
+            if let Some(answer) = answers.get(&question.id) {
+                question.fill(answer);
+            }
+        }
+        (inputs, answers)
+    }
+
+    fn read(&mut self, form: &Fields) -> (Json, Answers) {
+        let mut inputs = Json::Object(Map::new());
+        for path in &self.records {
+            insert(&mut inputs, path, Map::new().into());
+        }
+        for (path, field) in &mut self.facts {
+            if let Some(value) = field.read(form) {
+                insert(&mut inputs, path, value);
+            }
+        }
+        let questions = self.questions.iter_mut();
+        let answers =
+            questions.filter_map(|question| Some((question.id.clone(), question.read(form)?)));
+        (inputs, answers.collect())
+    }
+
+    fn blame(&mut self, error: &Error) {
+        let facts = self
+            .facts
+            .iter_mut()
+            .map(|(path, field)| (path.join("."), field));
+        let questions = self.questions.iter_mut();
+        let answers = questions
+            .filter_map(|question| Some((question.id.clone(), question.fields.first_mut()?)));
+        for (fact, field) in facts.chain(answers) {
+            if error.fields.iter().any(|refused| is_within(refused, &fact)) {
+                field.error = Some(error.message.clone());
+            }
+        }
+    }
+
+    fn problems(&self) -> Vec<(String, String)> {
+        let answers = self.questions.iter().flat_map(|question| &question.fields);
+        let fields = self.facts.iter().map(|(_, field)| field).chain(answers);
+        fields
+            .filter_map(|field| Some((field.name.clone(), field.error.clone()?)))
+            .collect()
+    }
+}

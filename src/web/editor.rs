@@ -1,0 +1,280 @@
+//! Making a draft or a revision in the browser, from files that are chosen, pasted or edited.
+
+mod bench;
+mod text;
+mod view;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+
+use super::address::Address;
+use super::decision;
+use super::draft_head::{DraftHead, Tab};
+use super::form::{Fields, Form, Query};
+use super::page::{Frame, PageResult, show};
+use crate::files::Files;
+use crate::http::App;
+use crate::kind::Kind;
+use crate::party::Role;
+use crate::provenance::{Declared, Pin};
+use crate::service::caller::Person;
+use crate::service::content::Content;
+use crate::service::drafts::DraftView;
+use crate::service::paging::Paging;
+use crate::service::submit::Submission;
+use crate::service::{Error, Result, Service};
+use bench::Bench;
+use view::EditorPage;
+
+/// How many of the newest stored sources are offered.
+const SOURCES_OFFERED: i64 = 500;
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/upload", get(show_upload).post(upload))
+        .route("/drafts/{name}/edit", get(show_edit).post(edit))
+}
+
+/// The revision that an edit starts from.
+pub struct Start {
+    pub view: DraftView,
+    pub content: Content,
+}
+
+impl Start {
+    pub async fn read(
+        service: &Service,
+        person: &Person,
+        name: &str,
+        revision: Option<i64>,
+    ) -> Result<Self> {
+        person.require(Role::Reviewer)?;
+        let view = service.draft(&person.caller(), name, revision).await?;
+        let content = service
+            .content(&person.caller(), name, view.revision.number)
+            .await?;
+        Ok(Self { view, content })
+    }
+
+    fn source_sha256(&self) -> &str {
+        self.view
+            .revision
+            .origin
+            .source_sha256
+            .as_deref()
+            .unwrap_or_default()
+    }
+}
+
+/// Stores a revision, and leads its author to what it changed.
+pub async fn save_revision(
+    service: &Service,
+    person: &Person,
+    name: &str,
+    base: i64,
+    submission: Submission,
+) -> Result<Redirect> {
+    let saved = service
+        .revise(&person.caller(), name, base, submission)
+        .await?;
+    Ok(Redirect::to(
+        &Address::new(name, saved.revision.number).changes_since(base),
+    ))
+}
+
+async fn show_upload(State(app): State<App>, person: Person, Query(query): Query) -> PageResult {
+    person.require(Role::Reviewer)?;
+    show_editor(&app.service, &person, None, query, Bench::default(), None).await
+}
+
+async fn show_edit(
+    State(app): State<App>,
+    person: Person,
+    Path(name): Path<String>,
+    Query(mut query): Query,
+) -> PageResult {
+    let start = Start::read(&app.service, &person, &name, query.optional("revision")?).await?;
+    if query.has("rule") {
+        return match start.view.draft().kind {
+            Kind::Decision => decision::rule_form::show_form(&person, &start, &query),
+        };
+    }
+    query.add("source_sha256".to_owned(), start.source_sha256().to_owned());
+    let bench = Bench::of(&start.content.files);
+    show_editor(&app.service, &person, Some(&start), query, bench, None).await
+}
+
+async fn upload(State(app): State<App>, person: Person, Form(form): Form) -> PageResult {
+    person.require(Role::Reviewer)?;
+    let service = &app.service;
+    let (form, bench, kind) = read_bench(service, form, None).await?;
+    let refusal = match form.text("action") {
+        "more" => bench.files().err(),
+        _ => match create(service, &person, &form, &bench, kind).await {
+            Ok(onward) => return Ok(onward.into_response()),
+            Err(error) => Some(error),
+        },
+    };
+    show_editor(service, &person, None, form, bench, refusal).await
+}
+
+async fn edit(
+    State(app): State<App>,
+    person: Person,
+    Path(name): Path<String>,
+    Form(form): Form,
+) -> PageResult {
+    let service = &app.service;
+    let start = Start::read(service, &person, &name, Some(form.required("revision")?)).await?;
+    if form.has("rule") {
+        return match start.view.draft().kind {
+            Kind::Decision => decision::rule_form::save(service, &person, start, form).await,
+        };
+    }
+    let (form, bench, _) = read_bench(service, form, Some(&start)).await?;
+    let refusal = match form.text("action") {
+        "more" => bench.files().err(),
+        _ => match revise(service, &person, &name, &form, &bench).await {
+            Ok(onward) => return Ok(onward.into_response()),
+            Err(error) => Some(error),
+        },
+    };
+    show_editor(service, &person, Some(&start), form, bench, refusal).await
+}
+
+fn stored_files(start: Option<&Start>) -> Arc<Files> {
+    start
+        .map(|start| Arc::clone(&start.content.files))
+        .unwrap_or_default()
+}
+
+/// Gives the form back, with its files in their places and their kind.
+async fn read_bench(
+    service: &Service,
+    form: Fields,
+    start: Option<&Start>,
+) -> Result<(Fields, Bench, Option<Kind>)> {
+    let (stored, known) = (
+        stored_files(start),
+        start.map(|start| start.view.draft().kind),
+    );
+    let read = move || {
+        let mut bench = Bench::read(&form, &stored)?;
+        let kind = known.or_else(|| bench.kind());
+        if let Some(kind) = kind {
+            bench.arrange(kind);
+        }
+        Ok((form, bench, kind))
+    };
+    service.compute(read).await?
+}
+
+/// `unpinned` is what it means that no source was picked.
+fn submission(form: &Fields, bench: &Bench, unpinned: Pin) -> Result<Submission> {
+    let given = |field| form.given(field).map(str::to_owned);
+    Ok(Submission {
+        files: bench.files()?,
+        declared: Declared {
+            generated_by: given("generated_by"),
+            source: given("source_sha256").map_or(unpinned, Pin::Source),
+        },
+        document: bench.document.clone(),
+        message: given("message"),
+    })
+}
+
+async fn create(
+    service: &Service,
+    person: &Person,
+    form: &Fields,
+    bench: &Bench,
+    kind: Option<Kind>,
+) -> Result<Redirect> {
+    let name = form.text("name").trim();
+    let submission = submission(form, bench, Pin::Unstated)?;
+    let kind = kind.ok_or_else(|| {
+            let message = if submission.files.is_empty() {
+                "Choose the draft’s files, or paste one."
+            } else {
+                "None of these files is a decision table or a workflow. A table is a .yaml or .json file with a hit_policy, \
+                 inputs, outputs and rules. The policy document itself goes under “Source document”."
+            };
+            Error::in_field("files", message)
+        })?;
+    service
+        .create_draft(&person.caller(), name, kind, submission)
+        .await?;
+    Ok(Redirect::to(&format!("/drafts/{name}")))
+}
+
+async fn revise(
+    service: &Service,
+    person: &Person,
+    name: &str,
+    form: &Fields,
+    bench: &Bench,
+) -> Result<Redirect> {
+    let mut submission = submission(form, bench, Pin::NoSource)?;
+    let base = Start::read(service, person, name, Some(form.required("base")?)).await?;
+    let same_source =
+        bench.document.is_none() && form.text("source_sha256") == base.source_sha256();
+    if same_source && submission.files == *base.content.files && submission.message.is_none() {
+        let message = "Nothing has changed. To save the same files as a new revision, say why.";
+        return Err(Error::in_field("message", message));
+    }
+    let Some(onto) = form.optional("onto")? else {
+        return save_revision(service, person, name, base.view.revision.number, submission).await;
+    };
+    let latest = service.content(&person.caller(), name, onto).await?;
+    submission.files = carry_over(&base.content.files, submission.files, &latest.files);
+    if same_source {
+        submission.declared.source = Pin::Unstated;
+    }
+    save_revision(service, person, name, onto, submission).await
+}
+
+/// A later revision's files, except for those that this person changed, added or removed.
+fn carry_over(base: &Files, edited: Files, later: &Files) -> Files {
+    let mut files = later.clone();
+    files.retain(|path, _| edited.contains_key(path) || !base.contains_key(path));
+    files.extend(
+        edited
+            .into_iter()
+            .filter(|(path, text)| base.get(path) != Some(text)),
+    );
+    files
+}
+
+async fn show_editor(
+    service: &Service,
+    person: &Person,
+    start: Option<&Start>,
+    typed: Fields,
+    bench: Bench,
+    refusal: Option<Error>,
+) -> PageResult {
+    let paging = Paging {
+        cursor: None,
+        limit: Some(SOURCES_OFFERED),
+    };
+    let mut sources = service.list_sources(&person.caller(), &paging).await?.items;
+    if let Some(pinned) = start.and_then(|start| start.content.pinned.as_ref()) {
+        sources.retain(|source| source.sha256 != pinned.upload.sha256);
+        sources.insert(0, pinned.upload.clone());
+    }
+    let title = start.map_or("Upload a draft".to_owned(), |start| {
+        format!("Edit {}", start.view.draft().name)
+    });
+    let frame = Frame::new(person, "/drafts", title).with_error(refusal);
+    let head = start.map(|start| DraftHead::new(&start.view, &frame, Tab::Edit));
+    let stored = stored_files(start);
+    let render = move || {
+        let page = EditorPage::new(frame, head, typed, bench, &stored, sources);
+        show(&page, &page.frame)
+    };
+    service.compute(render).await?
+}

@@ -1,0 +1,100 @@
+//! What a case came to and why, told the same way for a preview and for a run.
+
+use askama::Template;
+use serde_json::Value;
+
+use super::address::Address;
+use super::decision;
+use super::values::Values;
+use crate::kind::Kind;
+use crate::policy::Question;
+use crate::service::content::Content;
+use crate::service::{Error, Result};
+use crate::source::Source;
+
+#[derive(Template)]
+#[template(path = "outcome.html")]
+pub struct Account {
+    outputs: Option<Values>,
+    awaited: Vec<Awaited>,
+    /// The kind's own template, rendered.
+    trace: String,
+}
+
+impl askama::filters::HtmlSafe for Account {}
+
+struct Awaited {
+    question: Question,
+    recommendation: Option<Values>,
+    clauses: Quotations,
+}
+
+impl Account {
+    pub fn new(
+        kind: Kind,
+        content: &Content,
+        address: &Address,
+        outputs: Option<&Value>,
+        questions: &[Question],
+        trace: &Value,
+    ) -> Result<Self> {
+        let awaited = questions.iter().map(|question| Awaited {
+            question: question.clone(),
+            recommendation: question.recommendation.as_ref().map(Values::new),
+            clauses: Quotations::of_clauses(&question.clauses, content.source(), address),
+        });
+        let trace = match kind {
+            Kind::Decision => decision::trace::Trace::new(trace, content, address)?.render(),
+        };
+        Ok(Self {
+            outputs: outputs.map(Values::new),
+            awaited: awaited.collect(),
+            trace: trace.map_err(Error::internal)?,
+        })
+    }
+}
+
+/// Clauses in their own words, each linked to its place on the review page.
+#[derive(Template)]
+#[template(path = "quotations.html")]
+pub struct Quotations(pub Vec<Quotation>);
+
+impl askama::filters::HtmlSafe for Quotations {}
+
+pub struct Quotation {
+    /// Empty for a quote that no pinned source resolves.
+    id: String,
+    /// `None` where no pinned source has the clause.
+    link: Option<String>,
+    /// The source's own words, or else the draft's unchecked quote.
+    words: String,
+}
+
+impl Quotation {
+    pub fn new(id: &str, quote: Option<&str>, source: Option<&Source>, address: &Address) -> Self {
+        let clause = source.and_then(|source| source.clause(id));
+        Self {
+            id: id.to_owned(),
+            link: clause.map(|_| address.clause(id)),
+            words: clause
+                .map(|clause| clause.words.as_str())
+                .or(quote)
+                .unwrap_or_default()
+                .to_owned(),
+        }
+    }
+}
+
+impl Quotations {
+    pub fn of_clauses<'a>(
+        ids: impl IntoIterator<Item = &'a String>,
+        source: Option<&Source>,
+        address: &Address,
+    ) -> Self {
+        Self(
+            ids.into_iter()
+                .map(|id| Quotation::new(id, None, source, address))
+                .collect(),
+        )
+    }
+}

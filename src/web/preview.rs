@@ -1,0 +1,213 @@
+//! Trying a case on any revision, and running it for real on the one in force.
+
+use std::fmt::Display;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::get;
+use serde_json::Value;
+
+use super::address::Address;
+use super::decision::preview::DecisionForm;
+use super::draft_head::{DraftHead, Tab};
+use super::form::{Fields, Form, Query};
+use super::outcome::Account;
+use super::page::{Frame, PageResult, show};
+use crate::http::App;
+use crate::json;
+use crate::kind::Kind;
+use crate::party::Role;
+use crate::policy::{Answers, Conclusion};
+use crate::service::caller::Person;
+use crate::service::content::Content;
+use crate::service::runs::RunRequest;
+use crate::service::{Error, Result, Service};
+
+pub fn routes() -> Router<App> {
+    Router::new().route("/drafts/{name}/preview", get(show_form).post(try_case))
+}
+
+/// A kind's fields for one case. It displays as HTML.
+pub trait CaseForm: Display + Send + Sync {
+    /// Shows a case in the fields, and parts it into a caller's inputs and a person's answers.
+    fn fill(&mut self, given: &Value) -> (Value, Answers);
+
+    /// Takes what was posted. The case stands only if there are then no problems.
+    fn read(&mut self, form: &Fields) -> (Value, Answers);
+
+    /// Puts a refusal beside the fields that it is about.
+    fn blame(&mut self, error: &Error);
+
+    /// The name and message of each field at fault.
+    fn problems(&self) -> Vec<(String, String)>;
+}
+
+#[derive(Template)]
+#[template(path = "preview.html")]
+struct PreviewPage {
+    frame: Frame,
+    head: DraftHead,
+    address: Address,
+    kind: Kind,
+    content: Content,
+    form: Box<dyn CaseForm>,
+    /// The whole case as JSON, as it was typed or as the fields gave it.
+    json: String,
+    account: Option<Account>,
+    /// Why sound inputs have no outcome. That is a result of the preview, not a fault in the form.
+    no_outcome: Option<Error>,
+}
+
+async fn show_form(
+    State(app): State<App>,
+    person: Person,
+    Path(name): Path<String>,
+    Query(query): Query,
+) -> PageResult {
+    let mut page = PreviewPage::new(&app.service, &person, &name, &query).await?;
+    if query.given("inputs").is_some() {
+        let tried = page
+            .try_json(&app.service, &person, query.text("inputs"))
+            .await;
+        page.refuse(tried.err());
+    }
+    page.send(&app.service).await
+}
+
+async fn try_case(
+    State(app): State<App>,
+    person: Person,
+    Path(name): Path<String>,
+    Form(form): Form,
+) -> PageResult {
+    let service = &app.service;
+    let mut page = PreviewPage::new(service, &person, &name, &form).await?;
+    if form.has("inputs") {
+        let tried = page.try_json(service, &person, form.text("inputs")).await;
+        page.refuse(tried.err());
+        return page.send(service).await;
+    }
+    let (inputs, answers) = page.form.read(&form);
+    page.json = format!("{inputs:#}");
+    let tried = if let Some((_, message)) = page.form.problems().into_iter().next() {
+        Err(Error::invalid("invalid_input", message))
+    } else if form.text("action") == "run" {
+        match service
+            .run(&person.caller(), &name, &page.request(inputs))
+            .await
+        {
+            Ok(view) => {
+                return Ok(Redirect::to(&format!("/runs/{}", view.run.summary.id)).into_response());
+            }
+            Err(error) => Err(Error {
+                message: format!("{} No run was recorded.", error.message),
+                ..error
+            }),
+        }
+    } else {
+        page.evaluate(service, &person, inputs, answers).await
+    };
+    page.refuse(tried.err());
+    page.send(service).await
+}
+
+impl PreviewPage {
+    async fn new(service: &Service, person: &Person, name: &str, fields: &Fields) -> Result<Self> {
+        person.require(Role::Reviewer)?;
+        let view = service
+            .draft(&person.caller(), name, fields.optional("revision")?)
+            .await?;
+        let address = Address::new(name, view.revision.number);
+        let content = service
+            .content(&person.caller(), name, address.revision)
+            .await?;
+        let kind = view.draft().kind;
+        let form: Option<Box<dyn CaseForm>> = match kind {
+            Kind::Decision => DecisionForm::new(&content, &address).map(|form| Box::new(form) as _),
+        };
+        let frame = Frame::new(person, "/drafts", format!("Try {name}"));
+        Ok(Self {
+            head: DraftHead::new(&view, &frame, Tab::Preview),
+            form: form.ok_or_else(|| Error::internal("a revision is not of its draft's kind"))?,
+            frame,
+            address,
+            kind,
+            content,
+            json: String::new(),
+            account: None,
+            no_outcome: None,
+        })
+    }
+
+    /// It names the revision on the page, so a run is refused if another has come into force.
+    fn request(&self, inputs: Value) -> RunRequest {
+        RunRequest {
+            inputs,
+            revision: Some(self.address.revision),
+            function: None,
+        }
+    }
+
+    async fn try_json(&mut self, service: &Service, person: &Person, text: &str) -> Result<()> {
+        text.clone_into(&mut self.json);
+        let given = json::parse(text.as_bytes()).map_err(|cause| {
+            Error::in_field("inputs", format!("The case is not valid JSON: {cause}."))
+        })?;
+        let (inputs, answers) = self.form.fill(&given);
+        self.evaluate(service, person, inputs, answers).await
+    }
+
+    async fn evaluate(
+        &mut self,
+        service: &Service,
+        person: &Person,
+        inputs: Value,
+        answers: Answers,
+    ) -> Result<()> {
+        let outcome = match service
+            .preview(person, &self.address.name, &self.request(inputs), answers)
+            .await
+        {
+            Err(error)
+                if matches!(
+                    error.code,
+                    "no_match" | "multiple_matches" | "evaluation_failed"
+                ) =>
+            {
+                self.no_outcome = Some(error);
+                return Ok(());
+            }
+            outcome => outcome?,
+        };
+        let (kind, content, address) = (self.kind, self.content.clone(), self.address.clone());
+        let account = move || {
+            let (outputs, questions) = match &outcome.conclusion {
+                Conclusion::Completed(outputs) => (Some(outputs), &[][..]),
+                Conclusion::AwaitingJudgement(questions) => (None, &questions[..]),
+            };
+            Account::new(kind, &content, &address, outputs, questions, &outcome.trace)
+        };
+        self.account = Some(service.compute(account).await??);
+        Ok(())
+    }
+
+    fn refuse(&mut self, error: Option<Error>) {
+        if let Some(error) = error.as_ref().filter(|error| error.code == "invalid_input") {
+            self.form.blame(error);
+        }
+        self.frame.error = error;
+    }
+
+    /// One refusal may stand at several fields, and is listed once.
+    fn problems(&self) -> Vec<(String, String)> {
+        let mut problems = self.form.problems();
+        problems.dedup_by(|later, earlier| later.1 == earlier.1);
+        problems
+    }
+
+    async fn send(self, service: &Service) -> PageResult {
+        service.compute(move || show(&self, &self.frame)).await?
+    }
+}

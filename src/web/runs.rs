@@ -1,0 +1,172 @@
+//! Recorded runs: their lists, each one's account of itself, and its replay.
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::routing::get;
+
+use super::address::Address;
+use super::cursor::{self, PageLinks};
+use super::draft_head::{DraftHead, Tab};
+use super::form::{Fields, Form, Query};
+use super::outcome::Account;
+use super::page::{Frame, PageResult, show};
+use super::values::Values;
+use crate::http::App;
+use crate::service::Service;
+use crate::service::caller::Person;
+use crate::service::runs::{Replay, RunView};
+use crate::store::runs::{Run, RunStatus, RunSummary};
+use crate::store::sign_offs::{Enactment, SignOff};
+use crate::wording::count;
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/runs", get(list_all))
+        .route("/drafts/{name}/runs", get(list_of_draft))
+        .route("/runs/{id}", get(show_run).post(replay))
+}
+
+#[derive(Template)]
+#[template(path = "runs.html")]
+struct RunsPage {
+    frame: Frame,
+    /// `None` in the list of every draft's runs.
+    head: Option<DraftHead>,
+    /// Each with its outcome on one line.
+    runs: Vec<(RunSummary, Option<String>)>,
+    pages: PageLinks,
+}
+
+async fn list_all(State(app): State<App>, person: Person, Query(query): Query) -> PageResult {
+    list(
+        &app.service,
+        &person,
+        Frame::new(&person, "/runs", "Runs"),
+        None,
+        &query,
+    )
+    .await
+}
+
+async fn list_of_draft(
+    State(app): State<App>,
+    person: Person,
+    Path(name): Path<String>,
+    Query(query): Query,
+) -> PageResult {
+    let view = app.service.draft(&person.caller(), &name, None).await?;
+    let frame = Frame::new(&person, "/drafts", format!("Runs of {name}"));
+    let head = DraftHead::new(&view, &frame, Tab::Runs);
+    list(&app.service, &person, frame, Some(head), &query).await
+}
+
+async fn list(
+    service: &Service,
+    person: &Person,
+    frame: Frame,
+    head: Option<DraftHead>,
+    query: &Fields,
+) -> PageResult {
+    let name = head.as_ref().map(|head| head.name.as_str());
+    let path = name.map_or("/runs".to_owned(), |name| format!("/drafts/{name}/runs"));
+    let paging = cursor::paging(query);
+    let runs = service
+        .list_runs(&person.caller(), name, &paging)
+        .await?
+        .map(|run| {
+            let outcome = run
+                .outputs
+                .as_deref()
+                .map(|outputs| Values::new(outputs).summary());
+            (run, outcome)
+        });
+    let page = RunsPage {
+        frame,
+        head,
+        pages: PageLinks::new(&path, &[], &paging, runs.next.as_deref()),
+        runs: runs.items,
+    };
+    show(&page, &page.frame)
+}
+
+#[derive(Template)]
+#[template(path = "run.html")]
+struct RunPage {
+    frame: Frame,
+    run: Run,
+    address: Address,
+    inputs: Values,
+    /// The inputs and any outputs, exactly as recorded.
+    json: String,
+    account: Account,
+    sign_offs: Vec<SignOff>,
+    enactment: Option<Enactment>,
+    /// The revision that next came into force.
+    successor: Option<Enactment>,
+    in_force: Option<i64>,
+    unmapped: usize,
+    replay: Option<Replay>,
+}
+
+async fn show_run(State(app): State<App>, person: Person, Path(id): Path<String>) -> PageResult {
+    run_page(&app.service, person, &id, None).await
+}
+
+/// A replay changes nothing, so its result is shown in place of a redirect.
+async fn replay(
+    State(app): State<App>,
+    person: Person,
+    Path(id): Path<String>,
+    _: Form,
+) -> PageResult {
+    let replay = app.service.replay(&person.caller(), &id).await?;
+    run_page(&app.service, person, &id, Some(replay)).await
+}
+
+async fn run_page(
+    service: &Service,
+    person: Person,
+    id: &str,
+    replay: Option<Replay>,
+) -> PageResult {
+    let RunView { run, signed } = service.find_run(&person.caller(), id).await?;
+    let address = Address::new(&run.summary.draft, run.summary.revision);
+    let standing = service
+        .draft(&person.caller(), &address.name, Some(address.revision))
+        .await?
+        .standing;
+    let render = move || {
+        let (outputs, kind) = (run.summary.outputs.as_deref(), standing.draft.kind);
+        let mut later = standing
+            .enactments
+            .iter()
+            .filter(|it| it.revision > address.revision);
+        let page = RunPage {
+            frame: Frame::new(&person, "/runs", format!("Run of {}", address.name)),
+            inputs: Values::new(&run.inputs),
+            json: format!(
+                "{:#}",
+                serde_json::json!({"inputs": run.inputs.0, "outputs": outputs})
+            ),
+            account: Account::new(
+                kind,
+                &signed.content,
+                &address,
+                outputs,
+                &run.questions,
+                &run.trace,
+            )?,
+            sign_offs: standing.sign_offs_of(address.revision).cloned().collect(),
+            enactment: standing.enactment_of(address.revision).cloned(),
+            successor: later.next().cloned(),
+            in_force: standing.draft.in_force,
+            unmapped: signed.unmapped.len(),
+            address,
+            run,
+            replay,
+        };
+        show(&page, &page.frame)
+    };
+    service.compute(render).await?
+}
