@@ -1,11 +1,11 @@
 //! The pages, for people. They are rendered on the server and work without JavaScript.
 
 mod account;
-mod address;
+
 mod assets;
 mod audit;
-mod clauses;
 mod changes;
+mod clauses;
 mod connection;
 mod cursor;
 mod decision;
@@ -19,8 +19,8 @@ mod login;
 mod markup;
 mod outcome;
 mod page;
-mod pager;
 mod people;
+mod permalinks;
 mod preview;
 mod receipt;
 mod review;

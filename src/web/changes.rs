@@ -10,12 +10,12 @@ use axum::extract::{Path, State};
 use axum::routing::get;
 use similar::ChangeTag;
 
-use super::address::Address;
 use super::decision;
 use super::draft_head::{DraftHead, Tab};
 use super::form::Query;
+use super::markup::Markup;
 use super::page::{Frame, PageResult, show};
-use super::pager::Pager;
+use super::permalinks::Permalinks;
 use super::values::Values;
 use crate::http::{App, download};
 use crate::kind::Kind;
@@ -41,8 +41,8 @@ pub fn routes() -> Router<App> {
 struct ChangesPage {
     frame: Frame,
     head: DraftHead,
-    from: Address,
-    to: Address,
+    from: Permalinks,
+    to: Permalinks,
     /// Who submitted each end, and when.
     ends: [DraftHead; 2],
     /// The later revision's own account of itself.
@@ -53,9 +53,9 @@ struct ChangesPage {
     behaviour: BehaviourPart,
     headings: Vec<Heading>,
     grids: Vec<Grid>,
-    pager: Pager,
+    pager: Markup,
     files: Vec<FileText>,
-    text_pager: Pager,
+    text_pager: Markup,
 }
 
 impl ChangesPage {
@@ -92,8 +92,8 @@ async fn show_changes(
 
     let render = move || {
         let (from, to) = (
-            Address::new(&name, comparison.from),
-            Address::new(&name, to),
+            Permalinks::new(&name, comparison.from),
+            Permalinks::new(&name, to),
         );
         let frame = Frame::new(&person, "/drafts", format!("Changes to {name}"));
         let layout = Layout {
@@ -103,13 +103,13 @@ async fn show_changes(
             unfolded,
             page,
         };
-        let (headings, grids, pager) = layout.arrange(sheets(&comparison, &earlier, &later));
+        let (headings, grids, pager) = layout.arrange(sheets(&comparison, &earlier, &later))?;
         let (files, text_pager) = text::page(
             &comparison.before.files,
             &comparison.after.files,
             text_page,
             |page| format!("{}&text_page={page}#text", to.changes_since(from.revision)),
-        );
+        )?;
         let head = |view| DraftHead::new(view, &frame, Tab::Changes);
         let page = ChangesPage {
             head: head(&later),
@@ -156,21 +156,24 @@ fn open_threads(threads: &[Thread], view: &DraftView) -> OpenThreads {
 
 fn sheets(comparison: &Comparison, earlier: &DraftView, later: &DraftView) -> Vec<SheetChange> {
     let Comparison { before, after, .. } = comparison;
-    let mut sheets = vec![SheetChange::new(
-        "Source and origin",
-        "detail",
-        origin(earlier, before),
-        origin(later, after),
-    )];
-    sheets.extend(match later.draft().kind {
+    let mut sheets = match later.draft().kind {
         Kind::Decision => decision::changes::sheets(before, after),
-    });
-    sheets.push(SheetChange::new(
+    };
+    let mut unmapped = SheetChange::new(
         "Unmapped clauses",
         "marker",
         markers(earlier),
         markers(later),
-    ));
+    );
+    unmapped.hint =
+        "A marker goes when the draft starts to cite its clause, or the source no longer has it.";
+    let origin = SheetChange::new(
+        "Source and origin",
+        "detail",
+        origin(earlier, before),
+        origin(later, after),
+    );
+    sheets.extend([unmapped, origin]);
     if let (Some(old), Some(new)) = (&before.pinned, &after.pinned)
         && old.upload.sha256 != new.upload.sha256
     {
@@ -247,19 +250,17 @@ struct Witness {
 }
 
 impl BehaviourPart {
-    fn new(behaviour: &Behaviour, from: &Address, to: &Address, can_preview: bool) -> Self {
+    fn new(behaviour: &Behaviour, from: &Permalinks, to: &Permalinks, can_preview: bool) -> Self {
         let witnesses = behaviour
             .changes
             .iter()
             .take(MAX_WITNESSES)
             .map(|change| Witness {
                 inputs: Values::new(&change.witness),
-                outcomes: [(from, &change.before), (to, &change.after)].map(
-                    |(address, outcome)| {
-                        let preview = can_preview.then(|| address.preview(&change.witness));
-                        (address.revision, Values::new(outcome), preview)
-                    },
-                ),
+                outcomes: [(from, &change.before), (to, &change.after)].map(|(links, outcome)| {
+                    let preview = can_preview.then(|| links.preview(&change.witness));
+                    (links.revision, Values::new(outcome), preview)
+                }),
             });
         Self {
             // A case that differs settles it, whatever else is claimed.
@@ -290,8 +291,8 @@ mod tests {
         };
         let part = BehaviourPart::new(
             &behaviour,
-            &Address::new("fees", 1),
-            &Address::new("fees", 2),
+            &Permalinks::new("fees", 1),
+            &Permalinks::new("fees", 2),
             true,
         );
         part.render().unwrap()

@@ -11,11 +11,11 @@ use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
-use super::address::Address;
 use super::decision;
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form, Query};
 use super::page::{Frame, PageResult, show};
+use super::permalinks::Permalinks;
 use crate::files::Files;
 use crate::http::App;
 use crate::kind::Kind;
@@ -82,7 +82,7 @@ pub async fn save_revision(
         .revise(&person.caller(), name, base, submission)
         .await?;
     Ok(Redirect::to(
-        &Address::new(name, saved.revision.number).changes_since(base),
+        &Permalinks::new(name, saved.revision.number).changes_since(base),
     ))
 }
 

@@ -7,15 +7,15 @@ use axum::Router;
 use axum::extract::{Path, State};
 use axum::routing::get;
 
-use super::address::Address;
 use super::draft_head::{DraftHead, Tab};
 use super::form::Query;
+use super::markup::{Markup, Window};
 use super::page::{Frame, PageResult, show};
-use super::pager::Pager;
+use super::permalinks::Permalinks;
 use crate::finding::{Finding, Severity};
 use crate::http::{App, download};
-use crate::service::Error;
 use crate::service::caller::Person;
+use crate::service::{Error, Result};
 use crate::wording::count;
 
 const LINES_PER_PAGE: usize = 1_000;
@@ -45,7 +45,7 @@ pub fn shown_line(line: &str) -> String {
 struct FilesPage<'a> {
     frame: Frame,
     head: DraftHead,
-    address: &'a Address,
+    links: &'a Permalinks,
     digest: &'a str,
     can_comment: bool,
     /// Every file, shown or not.
@@ -67,7 +67,7 @@ struct Listing<'a> {
     /// Those that are about the whole file, or a line that it lacks.
     findings: Vec<&'a Finding>,
     lines: Vec<Line<'a>>,
-    pager: Pager,
+    pager: Markup,
 }
 
 struct Line<'a> {
@@ -88,10 +88,10 @@ async fn show_files(
         .service
         .draft(&caller, &name, query.optional("revision")?)
         .await?;
-    let address = Address::new(&name, view.revision.number);
+    let links = Permalinks::new(&name, view.revision.number);
     let files = app
         .service
-        .content(&caller, &name, address.revision)
+        .content(&caller, &name, links.revision)
         .await?
         .files;
     let chosen = Some(query.text("file").to_owned()).filter(|path| !path.is_empty());
@@ -99,7 +99,7 @@ async fn show_files(
         let missing = || {
             Error::not_found(format!(
                 "Revision {} of {name} has no file {path}.",
-                address.revision
+                links.revision
             ))
         };
         let text = files.get(path).ok_or_else(missing)?;
@@ -123,7 +123,7 @@ async fn show_files(
         let index: Vec<Entry> = (files.iter())
             .map(|(path, text)| Entry {
                 path,
-                link: address.page("/files", &[("file", path)]),
+                link: links.page("/files", &[("file", path)]),
                 lines: text.lines().count(),
                 findings: findings_in(path).len(),
             })
@@ -149,10 +149,10 @@ async fn show_files(
         let frame = Frame::new(&person, "/drafts", format!("Files of {name}"));
         let page = FilesPage {
             head: DraftHead::new(&view, &frame, Tab::Files),
-            address: &address,
+            links: &links,
             digest: &view.revision.digest,
             can_comment: frame.can_review() && view.is_latest(),
-            listings: listings.collect(),
+            listings: listings.collect::<Result<_>>()?,
             index,
             frame,
         };
@@ -168,10 +168,9 @@ impl<'a> Listing<'a> {
         findings: &[&'a Finding],
         page: usize,
         wanted: Option<usize>,
-    ) -> Self {
-        let pager = Pager::new("Lines", entry.lines, LINES_PER_PAGE, page, |page| {
-            format!("{}&page={page}", entry.link)
-        });
+    ) -> Result<Self> {
+        let window = Window::new(page, LINES_PER_PAGE, entry.lines);
+        let pager = window.pager("Lines", |page| format!("{}&page={page}", entry.link))?;
         let mut by_line: HashMap<Option<usize>, Vec<&Finding>> = HashMap::new();
         for finding in findings {
             let line = finding.line.filter(|line| (1..=entry.lines).contains(line));
@@ -180,20 +179,20 @@ impl<'a> Listing<'a> {
         let numbered = text
             .lines()
             .zip(1..)
-            .skip(pager.shown.start)
-            .take(pager.shown.len());
+            .skip(window.range().start)
+            .take(window.range().len());
         let lines = numbered.map(|(text, number)| Line {
             number,
             text: shown_line(text),
             wanted: wanted == Some(number),
             findings: by_line.remove(&Some(number)).unwrap_or_default(),
         });
-        Self {
+        Ok(Self {
             path: entry.path,
             query: entry.link.split_once('?').unwrap_or_default().1.to_owned(),
             lines: lines.collect(),
             findings: by_line.remove(&None).unwrap_or_default(),
             pager,
-        }
+        })
     }
 }

@@ -3,13 +3,14 @@
 use askama::Template;
 use serde_json::Value;
 
-use super::address::Address;
 use super::decision;
+use super::markup::Markup;
+use super::permalinks::Permalinks;
 use super::values::Values;
 use crate::kind::Kind;
 use crate::policy::Question;
+use crate::service::Result;
 use crate::service::content::Content;
-use crate::service::{Error, Result};
 use crate::source::Source;
 
 #[derive(Template)]
@@ -17,8 +18,7 @@ use crate::source::Source;
 pub struct Account {
     outputs: Option<Values>,
     awaited: Vec<Awaited>,
-    /// The kind's own template, rendered.
-    trace: String,
+    trace: Markup,
 }
 
 impl askama::filters::HtmlSafe for Account {}
@@ -33,7 +33,7 @@ impl Account {
     pub fn new(
         kind: Kind,
         content: &Content,
-        address: &Address,
+        links: &Permalinks,
         outputs: Option<&Value>,
         questions: &[Question],
         trace: &Value,
@@ -41,15 +41,15 @@ impl Account {
         let awaited = questions.iter().map(|question| Awaited {
             question: question.clone(),
             recommendation: question.recommendation.as_ref().map(Values::new),
-            clauses: Quotations::of_clauses(&question.clauses, content.source(), address),
+            clauses: Quotations::of_clauses(&question.clauses, content.source(), links),
         });
         let trace = match kind {
-            Kind::Decision => decision::trace::Trace::new(trace, content, address)?.render(),
+            Kind::Decision => Markup::of(&decision::trace::Trace::new(trace, content, links)?)?,
         };
         Ok(Self {
             outputs: outputs.map(Values::new),
             awaited: awaited.collect(),
-            trace: trace.map_err(Error::internal)?,
+            trace,
         })
     }
 }
@@ -71,11 +71,11 @@ pub struct Quotation {
 }
 
 impl Quotation {
-    pub fn new(id: &str, quote: Option<&str>, source: Option<&Source>, address: &Address) -> Self {
+    pub fn new(id: &str, quote: Option<&str>, source: Option<&Source>, links: &Permalinks) -> Self {
         let clause = source.and_then(|source| source.clause(id));
         Self {
             id: id.to_owned(),
-            link: clause.map(|_| address.clause(id)),
+            link: clause.map(|_| links.clause(id)),
             words: clause
                 .map(|clause| clause.words.as_str())
                 .or(quote)
@@ -89,11 +89,11 @@ impl Quotations {
     pub fn of_clauses<'a>(
         ids: impl IntoIterator<Item = &'a String>,
         source: Option<&Source>,
-        address: &Address,
+        links: &Permalinks,
     ) -> Self {
         Self(
             ids.into_iter()
-                .map(|id| Quotation::new(id, None, source, address))
+                .map(|id| Quotation::new(id, None, source, links))
                 .collect(),
         )
     }

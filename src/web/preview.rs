@@ -9,12 +9,12 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use serde_json::Value;
 
-use super::address::Address;
 use super::decision::preview::DecisionForm;
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form, Query};
 use super::outcome::Account;
 use super::page::{Frame, PageResult, show};
+use super::permalinks::Permalinks;
 use crate::http::App;
 use crate::json;
 use crate::kind::Kind;
@@ -49,7 +49,7 @@ pub trait CaseForm: Display + Send + Sync {
 struct PreviewPage {
     frame: Frame,
     head: DraftHead,
-    address: Address,
+    links: Permalinks,
     kind: Kind,
     content: Content,
     form: Box<dyn CaseForm>,
@@ -119,20 +119,20 @@ impl PreviewPage {
         let view = service
             .draft(&person.caller(), name, fields.optional("revision")?)
             .await?;
-        let address = Address::new(name, view.revision.number);
+        let links = Permalinks::new(name, view.revision.number);
         let content = service
-            .content(&person.caller(), name, address.revision)
+            .content(&person.caller(), name, links.revision)
             .await?;
         let kind = view.draft().kind;
         let form: Option<Box<dyn CaseForm>> = match kind {
-            Kind::Decision => DecisionForm::new(&content, &address).map(|form| Box::new(form) as _),
+            Kind::Decision => DecisionForm::new(&content, &links).map(|form| Box::new(form) as _),
         };
         let frame = Frame::new(person, "/drafts", format!("Try {name}"));
         Ok(Self {
             head: DraftHead::new(&view, &frame, Tab::Preview),
             form: form.ok_or_else(|| Error::internal("a revision is not of its draft's kind"))?,
             frame,
-            address,
+            links,
             kind,
             content,
             json: String::new(),
@@ -145,7 +145,7 @@ impl PreviewPage {
     fn request(&self, inputs: Value) -> RunRequest {
         RunRequest {
             inputs,
-            revision: Some(self.address.revision),
+            revision: Some(self.links.revision),
             function: None,
         }
     }
@@ -167,7 +167,7 @@ impl PreviewPage {
         answers: Answers,
     ) -> Result<()> {
         let outcome = match service
-            .preview(person, &self.address.name, &self.request(inputs), answers)
+            .preview(person, &self.links.name, &self.request(inputs), answers)
             .await
         {
             Err(error)
@@ -181,13 +181,13 @@ impl PreviewPage {
             }
             outcome => outcome?,
         };
-        let (kind, content, address) = (self.kind, self.content.clone(), self.address.clone());
+        let (kind, content, links) = (self.kind, self.content.clone(), self.links.clone());
         let account = move || {
             let (outputs, questions) = match &outcome.conclusion {
                 Conclusion::Completed(outputs) => (Some(outputs), &[][..]),
                 Conclusion::AwaitingJudgement(questions) => (None, &questions[..]),
             };
-            Account::new(kind, &content, &address, outputs, questions, &outcome.trace)
+            Account::new(kind, &content, &links, outputs, questions, &outcome.trace)
         };
         self.account = Some(service.compute(account).await??);
         Ok(())

@@ -5,12 +5,12 @@ use axum::Router;
 use axum::extract::{Path, State};
 use axum::routing::get;
 
-use super::address::Address;
 use super::cursor::{self, PageLinks};
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form, Query};
 use super::outcome::Account;
 use super::page::{Frame, PageResult, show};
+use super::permalinks::Permalinks;
 use super::values::Values;
 use crate::http::App;
 use crate::service::Service;
@@ -95,7 +95,7 @@ async fn list(
 struct RunPage {
     frame: Frame,
     run: Run,
-    address: Address,
+    links: Permalinks,
     inputs: Values,
     /// The inputs and any outputs, exactly as recorded.
     json: String,
@@ -131,9 +131,9 @@ async fn run_page(
     replay: Option<Replay>,
 ) -> PageResult {
     let RunView { run, signed } = service.find_run(&person.caller(), id).await?;
-    let address = Address::new(&run.summary.draft, run.summary.revision);
+    let links = Permalinks::new(&run.summary.draft, run.summary.revision);
     let standing = service
-        .draft(&person.caller(), &address.name, Some(address.revision))
+        .draft(&person.caller(), &links.name, Some(links.revision))
         .await?
         .standing;
     let render = move || {
@@ -141,9 +141,9 @@ async fn run_page(
         let mut later = standing
             .enactments
             .iter()
-            .filter(|it| it.revision > address.revision);
+            .filter(|it| it.revision > links.revision);
         let page = RunPage {
-            frame: Frame::new(&person, "/runs", format!("Run of {}", address.name)),
+            frame: Frame::new(&person, "/runs", format!("Run of {}", links.name)),
             inputs: Values::new(&run.inputs),
             json: format!(
                 "{:#}",
@@ -152,17 +152,17 @@ async fn run_page(
             account: Account::new(
                 kind,
                 &signed.content,
-                &address,
+                &links,
                 outputs,
                 &run.questions,
                 &run.trace,
             )?,
-            sign_offs: standing.sign_offs_of(address.revision).cloned().collect(),
-            enactment: standing.enactment_of(address.revision).cloned(),
+            sign_offs: standing.sign_offs_of(links.revision).cloned().collect(),
+            enactment: standing.enactment_of(links.revision).cloned(),
             successor: later.next().cloned(),
             in_force: standing.draft.in_force,
             unmapped: signed.unmapped.len(),
-            address,
+            links,
             run,
             replay,
         };

@@ -161,6 +161,32 @@ async fn the_diff_labels_rules_and_shows_both_values_in_the_cell() {
 }
 
 #[tokio::test]
+async fn a_wide_rule_lists_only_the_conditions_that_matter() {
+    let (_app, agent, person) = start().await;
+    let table = |when: &str| {
+        let inputs =
+            ["a", "b", "c", "d", "e", "f"].map(|name| json!({"name": name, "type": "boolean"}));
+        let rest = "id: t\nhit_policy: FIRST\noutputs: [{name: r, type: number}]";
+        files(&format!(
+            "{rest}\ninputs: {}\nrules: [{{id: x, when: {when}, then: {{r: 1}}}}]",
+            json!(inputs)
+        ))
+    };
+    agent
+        .submit("wide", table("{a: true, c: true}"), None)
+        .await;
+    agent
+        .revise("wide", 1, table("{a: true, f: false}"))
+        .await
+        .expect(201);
+    let page = open(&person, "/drafts/wide/diff").await;
+    assert_eq!(
+        page.text("td.group-when"),
+        "a: yes c: was: yes now: any f: was: any now: no"
+    );
+}
+
+#[tokio::test]
 async fn every_sort_of_change_shows_outside_the_text() {
     let (_app, agent, person) = start().await;
     let (table, workflow) = ("tables/fees/late.yaml", "workflow.yaml");
@@ -544,7 +570,8 @@ async fn one_rule_is_edited_without_touching_the_rest_of_its_file() {
 #[tokio::test]
 async fn an_overtaken_rule_edit_follows_its_rule() {
     let (_app, agent, person) = start().await;
-    let form = open(&person, "/drafts/fees/edit?rule=2")
+    let review = open(&person, "/drafts/fees").await;
+    let form = open(&person, &review.attributes("a.edit", "href")[1])
         .await
         .form("#rule")
         .set("then.fee", "20");

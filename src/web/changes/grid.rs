@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 
 use super::sheet::{Column, Mark, Piece, RowChange, SheetChange, Subject, pieces};
-use crate::web::address::Address;
-use crate::web::pager::Pager;
+use crate::service::Result;
+use crate::web::markup::{Markup, Window};
+use crate::web::permalinks::Permalinks;
 use crate::wording::count;
 
 const ROWS_PER_PAGE: usize = 200;
+/// More conditions than this would push the outcomes off the screen.
+const MAX_CONDITION_COLUMNS: usize = 5;
 
 /// The ids of the open threads at each subject of the later revision.
 pub type OpenThreads = HashMap<Subject, Vec<i64>>;
 
 pub struct Layout<'a> {
-    pub from: &'a Address,
-    pub to: &'a Address,
+    pub from: &'a Permalinks,
+    pub to: &'a Permalinks,
     pub threads: &'a OpenThreads,
     pub unfolded: bool,
     pub page: usize,
@@ -33,6 +36,7 @@ pub struct Grid {
     pub title: String,
     pub summary: String,
     pub noun: &'static str,
+    pub hint: &'static str,
     pub columns: Vec<(Column, Option<Mark>)>,
     pub lines: Vec<Line>,
 }
@@ -63,18 +67,20 @@ struct Entry<'a> {
 }
 
 impl Layout<'_> {
-    pub fn arrange(&self, mut sheets: Vec<SheetChange>) -> (Vec<Heading>, Vec<Grid>, Pager) {
+    pub fn arrange(
+        &self,
+        mut sheets: Vec<SheetChange>,
+    ) -> Result<(Vec<Heading>, Vec<Grid>, Markup)> {
         sheets.retain(|sheet| sheet.rows.iter().any(|row| self.is_notable(sheet, row)));
         let entries = self.entries(&sheets);
-        let pager = Pager::new("Rows", entries.len(), ROWS_PER_PAGE, self.page, |page| {
-            self.link(self.unfolded, page)
-        });
+        let window = Window::new(self.page, ROWS_PER_PAGE, entries.len());
+        let pager = window.pager("Rows", |page| self.link(self.unfolded, page))?;
         let headings = sheets.iter().enumerate().map(|(number, sheet)| {
             let first = entries.partition_point(|entry| entry.sheet < number);
-            let page = if pager.shown.contains(&first) {
+            let page = if window.range().contains(&first) {
                 String::new()
             } else {
-                self.link(self.unfolded, first / ROWS_PER_PAGE + 1)
+                self.link(self.unfolded, Window::page_of(first, ROWS_PER_PAGE))
             };
             Heading {
                 title: sheet.title.clone(),
@@ -83,10 +89,9 @@ impl Layout<'_> {
             }
         });
         let headings = headings.filter(|heading| !heading.summary.is_empty());
-        let by_sheet =
-            entries[pager.shown.clone()].chunk_by(|left, right| left.sheet == right.sheet);
+        let by_sheet = entries[window.range()].chunk_by(|left, right| left.sheet == right.sheet);
         let grids = by_sheet.map(|entries| self.grid(&sheets[entries[0].sheet], entries));
-        (headings.collect(), grids.collect(), pager)
+        Ok((headings.collect(), grids.collect(), pager))
     }
 
     fn link(&self, unfolded: bool, page: usize) -> String {
@@ -144,12 +149,14 @@ impl Layout<'_> {
             title: sheet.title.clone(),
             summary: sheet.summary(),
             noun: sheet.noun,
+            hint: sheet.hint,
             columns: columns.collect(),
             lines: entries
                 .iter()
                 .map(|entry| self.line(sheet, entry))
                 .collect(),
         };
+        grid.list_conditions();
         grid.drop_empty_columns();
         grid
     }
@@ -161,21 +168,21 @@ impl Layout<'_> {
                 words: count(entry.folded, &format!("unchanged {}", sheet.noun)),
                 link: format!(
                     "{}#row-{position}",
-                    self.link(true, position / ROWS_PER_PAGE + 1)
+                    self.link(true, Window::page_of(position, ROWS_PER_PAGE))
                 ),
             };
         }
         let old = row.old.map(|old| &sheet.before.rows[old]);
         let new = row.new.map(|new| &sheet.after.rows[new]);
-        let address = if new.is_some() { self.to } else { self.from };
+        let links = if new.is_some() { self.to } else { self.from };
         let label = new.or(old).map(|row| row.label.clone()).unwrap_or_default();
         let subject = new.or(old).and_then(|row| row.subject.as_ref());
         Line::Row(ShownRow {
             position,
             link: subject.map(|subject| match subject {
-                Subject::Rule { file, rule } => address.rule(file, rule),
-                Subject::Clause(id) => address.clause(id),
-                Subject::Line { file, line } => address.line(file, *line),
+                Subject::Rule { file, rule } => links.rule(file, rule),
+                Subject::Clause(id) => links.clause(id),
+                Subject::Line { file, line } => links.line(file, *line),
             }),
             marks: row.marks.clone(),
             was: old.map(|old| old.label.clone()).filter(|was| *was != label),
@@ -189,23 +196,67 @@ impl Layout<'_> {
     }
 }
 
+fn shown_rows(lines: &mut [Line]) -> impl Iterator<Item = &mut ShownRow> {
+    lines.iter_mut().filter_map(|line| match line {
+        Line::Row(row) => Some(row),
+        Line::Fold { .. } => None,
+    })
+}
+
+/// Whether a cell says these words, and did so wherever its row stood.
+fn only_says(cell: &[Piece], words: &str) -> bool {
+    cell.iter()
+        .all(|(Piece::Same(text) | Piece::Old(text) | Piece::New(text))| text == words)
+}
+
 impl Grid {
-    fn drop_empty_columns(&mut self) {
-        let mut rows: Vec<&mut ShownRow> = (self.lines.iter_mut())
-            .filter_map(|line| match line {
-                Line::Row(row) => Some(row),
-                Line::Fold { .. } => None,
-            })
+    /// In a wide table, puts a row's conditions in one cell, without those that match anything.
+    /// The conditions are the columns that mean something when absent, and stand together.
+    fn list_conditions(&mut self) {
+        let is_condition = |(column, _): &&(Column, Option<Mark>)| !column.absent.is_empty();
+        let start = self
+            .columns
+            .iter()
+            .take_while(|column| !is_condition(column))
+            .count();
+        let range = start
+            ..start
+                + self.columns[start..]
+                    .iter()
+                    .take_while(is_condition)
+                    .count();
+        if range.len() <= MAX_CONDITION_COLUMNS {
+            return;
+        }
+        let listed = Column {
+            name: String::new(),
+            ..self.columns[start].0.clone()
+        };
+        let columns: Vec<_> = self
+            .columns
+            .splice(range.clone(), [(listed, None)])
             .collect();
-        let nothing = Piece::Same(String::new());
+        for row in shown_rows(&mut self.lines) {
+            let mut listed = Vec::new();
+            for ((column, _), cell) in columns.iter().zip(row.cells.drain(range.clone())) {
+                if !only_says(&cell, column.absent) {
+                    let gap = if listed.is_empty() { "" } else { "\n" };
+                    listed.push(Piece::Same(format!("{gap}{}: ", column.heading())));
+                    listed.extend(cell);
+                }
+            }
+            if listed.is_empty() {
+                listed.push(Piece::Same("always".to_owned()));
+            }
+            row.cells.insert(start, listed);
+        }
+    }
+
+    fn drop_empty_columns(&mut self) {
         for column in (0..self.columns.len()).rev() {
-            if rows
-                .iter()
-                .all(|row| row.cells[column].iter().all(|piece| *piece == nothing))
-            {
+            if shown_rows(&mut self.lines).all(|row| only_says(&row.cells[column], "")) {
                 self.columns.remove(column);
-                rows.iter_mut()
-                    .for_each(|row| drop(row.cells.remove(column)));
+                shown_rows(&mut self.lines).for_each(|row| drop(row.cells.remove(column)));
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::web::values::name_in_words;
 use crate::wording::{count, list};
 
 /// A cell with no more words than this reads best as the whole old value beside the whole new one.
-const SHORT_WORDS: usize = 10;
+const SHORT_WORDS: usize = 5;
 /// Past this a cell's changed words are still right, but no longer the fewest.
 const SEARCH_TIME: Duration = Duration::from_millis(20);
 
@@ -147,6 +147,8 @@ pub struct SheetChange {
     pub title: String,
     /// What a row is: "rule".
     pub noun: &'static str,
+    /// How to read it, where that is not plain.
+    pub hint: &'static str,
     pub before: Sheet,
     pub after: Sheet,
     /// The columns of both, each with its index before and after.
@@ -160,6 +162,7 @@ impl SheetChange {
         let mut change = Self {
             title: title.into(),
             noun,
+            hint: "",
             columns: join_columns(&before.columns, &after.columns),
             before,
             after,

@@ -6,8 +6,9 @@ use similar::ChangeTag;
 
 use crate::diff;
 use crate::files::Files;
+use crate::service::Result;
 use crate::web::files::shown_line;
-use crate::web::pager::Pager;
+use crate::web::markup::{Markup, Window};
 
 const LINES_PER_PAGE: usize = 1_000;
 
@@ -33,7 +34,7 @@ pub fn page(
     after: &Files,
     page: usize,
     address: impl Fn(usize) -> String,
-) -> (Vec<FileText>, Pager) {
+) -> Result<(Vec<FileText>, Markup)> {
     let paths: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
     let changed = paths
         .into_iter()
@@ -42,14 +43,17 @@ pub fn page(
         .map(|path| compare(path, before.get(path), after.get(path)))
         .collect();
     let total = files.iter().map(|file| file.lines.len()).sum();
-    let pager = Pager::new("Lines", total, LINES_PER_PAGE, page, address);
+    let window = Window::new(page, LINES_PER_PAGE, total);
     let mut positions = 0..;
     for file in &mut files {
-        file.lines
-            .retain(|_| positions.next().is_some_and(|at| pager.shown.contains(&at)));
+        file.lines.retain(|_| {
+            positions
+                .next()
+                .is_some_and(|at| window.range().contains(&at))
+        });
     }
     files.retain(|file| !file.lines.is_empty());
-    (files, pager)
+    Ok((files, window.pager("Lines", address)?))
 }
 
 fn compare(path: &str, old: Option<&String>, new: Option<&String>) -> FileText {

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::words::hit_policy_in_words;
+use super::table::unit;
+use super::words::{hit_policy_in_words, output_in_words};
 use crate::decision::{
     Citation, Decision, Domain, Expectation, Node, NodeKind, OutputCell, Provenance, Rule, Shape,
     Table,
@@ -33,29 +34,29 @@ pub fn sheets(before: &Content, after: &Content) -> Vec<SheetChange> {
         whole("Workflow: steps", "step", nodes),
     ];
     let places = (places(before), places(after));
+    let has_workflow = old.workflow().or(new.workflow()).is_some();
     for (old, new) in pair_tables(old.tables(), new.tables()) {
-        let title = new.or(old).map_or("", Table::title);
-        let side = |table: Option<&Table>, sheet: fn(&Table) -> Sheet| {
-            table.map(sheet).unwrap_or_default()
+        let title = |part: &str| match new.or(old).filter(|_| has_workflow) {
+            Some(table) => format!("{part} of {}", table.title()),
+            None => part.to_owned(),
         };
-        let part = |name, noun, sheet| {
-            SheetChange::new(
-                format!("{title}: {name}"),
-                noun,
-                side(old, sheet),
-                side(new, sheet),
-            )
+        let rules_of = |table: Option<&Table>, places| {
+            table.map(|table| rules(table, places)).unwrap_or_default()
+        };
+        let part = |name, noun, sheet: fn(&Table) -> Sheet| {
+            let [before, after] = [old, new].map(|table| table.map(sheet).unwrap_or_default());
+            SheetChange::new(title(name), noun, before, after)
         };
         sheets.extend([
-            part("the table", "detail", table_details as fn(&Table) -> Sheet),
-            part("inputs", "input", inputs),
-            part("outputs", "output", outputs),
             SheetChange::new(
-                format!("{title}: rules"),
+                title("Rules"),
                 "rule",
-                old.map(|table| rules(table, &places.0)).unwrap_or_default(),
-                new.map(|table| rules(table, &places.1)).unwrap_or_default(),
+                rules_of(old, &places.0),
+                rules_of(new, &places.1),
             ),
+            part("Inputs", "input", inputs),
+            part("Outputs", "output", outputs),
+            part("Hit policy and details", "detail", table_details),
         ]);
     }
     sheets.extend([
@@ -143,7 +144,7 @@ fn domain(domain: &Domain) -> [String; 2] {
     let null = if domain.nullable { ", or no value" } else { "" };
     let values = domain.values.iter().map(|value| value.describe());
     [
-        format!("{}{null}", domain.ty),
+        format!("{}{null}", unit(domain.ty)),
         Vec::from_iter(values).join(", "),
     ]
 }
@@ -264,7 +265,7 @@ fn rule_cells(table: &Table, rule: &Rule) -> Vec<Cell> {
 
 fn output_cell(cell: &OutputCell) -> Cell {
     Cell {
-        words: super::words::output_in_words(cell),
+        words: output_in_words(cell),
         written: cell.to_string(),
     }
 }

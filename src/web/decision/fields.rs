@@ -104,6 +104,9 @@ impl Field {
                 ));
             }
             (true, false) if !self.required => return Ok(None),
+            (true, false) if self.has_null_box() => {
+                return Err(format!("Enter “{label}”, or tick “No value”."));
+            }
             (true, false) if self.choices.is_empty() => return Err(format!("Enter “{label}”.")),
             (true, false) => return Err(format!("Choose an answer for “{label}”.")),
             (false, false) => {}

@@ -17,11 +17,11 @@ enum Part {
 #[derive(Default)]
 struct Known(HashMap<String, BTreeSet<(String, Option<Part>)>>);
 
-/// Takes every file's path and text, and whether that path is settled. Gives a function from a
-/// bare name, which may be empty, and a text to a path.
-pub fn placer<'a>(
-    files: impl Iterator<Item = (&'a str, &'a str, bool)>,
-) -> Box<dyn Fn(&str, &str) -> Result<String, Box<Finding>>> {
+/// Gives the path for a bare name, which may be empty, and a text.
+pub type Placer = Box<dyn Fn(&str, &str) -> Result<String, Box<Finding>>>;
+
+/// Takes every file's path and text, and whether that path is settled.
+pub fn placer<'a>(files: impl Iterator<Item = (&'a str, &'a str, bool)>) -> Placer {
     let mut known = Known::default();
     for (path, text, settled) in files {
         let root = parse(path, text);

@@ -1,8 +1,10 @@
 //! The form for one case, built from the facts that a decision reads.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use askama::Template;
+use indexmap::IndexSet;
 use serde_json::{Map, Value as Json};
 
 use super::fields::{Field, field_name};
@@ -12,23 +14,29 @@ use crate::feel::Path;
 use crate::policy::{Answers, Policy};
 use crate::service::Error;
 use crate::service::content::Content;
-use crate::web::address::Address;
+use crate::source::Source;
 use crate::web::form::Fields;
+use crate::web::outcome::Quotations;
+use crate::web::permalinks::Permalinks;
 use crate::web::preview::CaseForm;
 use crate::web::values::path_in_words;
+
+const CLAUSES_PER_FACT: usize = 2;
 
 #[derive(Template)]
 #[template(path = "decision/case.html")]
 pub struct DecisionForm {
     policy: Arc<dyn Policy>,
     facts: Vec<(Path, Field)>,
+    /// For each fact, the clauses that its columns cite.
+    clauses: Vec<Quotations>,
     questions: Vec<QuestionFields>,
     /// The records that must be sent even when every field in them is left out.
     records: Vec<Path>,
 }
 
 impl DecisionForm {
-    pub fn new(content: &Content, address: &Address) -> Option<Self> {
+    pub fn new(content: &Content, links: &Permalinks) -> Option<Self> {
         let decision = Decision::of(&*content.policy)?;
         let facts = decision.facts();
         let paths =
@@ -37,6 +45,16 @@ impl DecisionForm {
             .filter(|path| path.len() > 1)
             .map(|path| path[..1].to_vec())
             .collect();
+        let cited = clauses_by_fact(decision, content.source());
+        let clauses = facts.iter().map(|fact| {
+            let ids = cited
+                .get(&fact.path)
+                .into_iter()
+                .flatten()
+                .take(CLAUSES_PER_FACT);
+            Quotations::of_clauses(ids, content.source(), links)
+        });
+        let clauses = clauses.collect();
         let facts = facts.into_iter().map(|fact| {
             let field = Field::new(
                 field_name("fact", &fact.path),
@@ -49,10 +67,27 @@ impl DecisionForm {
         Some(Self {
             policy: Arc::clone(&content.policy),
             facts: facts.collect(),
-            questions: QuestionFields::all(decision, content.source(), address),
+            clauses,
+            questions: QuestionFields::all(decision, content.source(), links),
             records,
         })
     }
+}
+
+/// Empty without a source, where a clause's id alone would not help anyone to answer.
+fn clauses_by_fact(
+    decision: &Decision,
+    source: Option<&Source>,
+) -> HashMap<Path, IndexSet<String>> {
+    let mut cited: HashMap<Path, IndexSet<String>> = HashMap::new();
+    let inputs = decision.tables().iter().flat_map(|table| &table.inputs);
+    for input in inputs.filter(|_| source.is_some()) {
+        if let Some(path) = input.expression.ast().path() {
+            let ids = input.cites.iter().flat_map(|cite| cite.clause_ids(source));
+            cited.entry(path).or_default().extend(ids);
+        }
+    }
+    cited
 }
 
 fn insert(inputs: &mut Json, path: &[String], value: Json) {

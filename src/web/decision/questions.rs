@@ -9,9 +9,9 @@ use serde_json::{Map, Value as Json};
 use super::fields::{Field, field_name};
 use crate::decision::{Answer, Citation, Decision, PossibleQuestion};
 use crate::source::Source;
-use crate::web::address::Address;
 use crate::web::form::Fields;
 use crate::web::outcome::Quotations;
+use crate::web::permalinks::Permalinks;
 use crate::web::values::name_in_words;
 
 #[derive(Template)]
@@ -29,7 +29,7 @@ impl askama::filters::HtmlSafe for QuestionFields {}
 
 impl QuestionFields {
     /// Every question that the decision may ask. None has to be answered.
-    pub fn all(decision: &Decision, source: Option<&Source>, address: &Address) -> Vec<Self> {
+    pub fn all(decision: &Decision, source: Option<&Source>, links: &Permalinks) -> Vec<Self> {
         let of_nodes = decision
             .nodes()
             .iter()
@@ -44,7 +44,7 @@ impl QuestionFields {
                 .iter()
                 .flat_map(|cite| cite.clause_ids(source))
                 .collect();
-            Self::new(question, Quotations::of_clauses(&ids, source, address))
+            Self::new(question, Quotations::of_clauses(&ids, source, links))
         };
         decision.questions().into_iter().map(fields).collect()
     }

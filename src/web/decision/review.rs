@@ -11,6 +11,7 @@ use crate::service::{Error, Result};
 use crate::web::markup::{Markup, element_id};
 use crate::web::review::desk::Desk;
 use crate::web::review::parts::{Parts, Written};
+use crate::web::values::name_in_words;
 
 fn decision_in(content: &Content) -> Result<&Decision> {
     Decision::of(&*content.policy)
@@ -77,7 +78,7 @@ fn list_table<'a>(table: &'a Table, among_others: bool, parts: &mut Parts<'a>) {
         written(own),
     );
     for input in &table.inputs {
-        let label = format!("Input “{}”", table::spaced(&input.name));
+        let label = format!("Input “{}”", name_in_words(&input.name));
         parts.add(
             input_element(table, input),
             name(label),

@@ -159,9 +159,26 @@ pub fn condition_as_feel(typed: &str, ty: ValueType) -> String {
     let translated = match ty {
         ValueType::Number | ValueType::Days => comparison(typed, |text| read_number(text).ok()),
         ValueType::Date => comparison(typed, read_date),
-        ValueType::String | ValueType::Boolean => None,
+        ValueType::String => plain_text(typed),
+        ValueType::Boolean => None,
     };
     translated.unwrap_or_else(|| typed.to_owned())
+}
+
+/// Bare words are that text, unless one of them suggests a test, as in "gold or silver".
+fn plain_text(typed: &str) -> Option<String> {
+    const LOGIC: [&str; 9] = [
+        "and", "or", "not", "but", "anything", "except", "null", "no", "in",
+    ];
+    let is_word = |word: &str| {
+        word.chars()
+            .all(|c| c.is_alphanumeric() || "_-".contains(c))
+            && !LOGIC.contains(&word.to_lowercase().as_str())
+    };
+    typed
+        .split(' ')
+        .all(is_word)
+        .then(|| Value::from(typed).to_string())
 }
 
 fn comparison(typed: &str, read: fn(&str) -> Option<Value>) -> Option<String> {
@@ -214,6 +231,8 @@ mod tests {
             (" Any", ValueType::String, "-"),
             ("At most 1,500", ValueType::Number, "<= 1500"),
             ("≥7", ValueType::Days, ">= 7"),
+            ("rose gold", ValueType::String, "\"rose gold\""),
+            ("gold or silver", ValueType::String, "gold or silver"),
             (
                 "over 500 up to and including 1,000",
                 ValueType::Number,

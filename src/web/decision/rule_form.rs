@@ -12,12 +12,12 @@ use crate::service::caller::Person;
 use crate::service::content::Content;
 use crate::service::submit::Submission;
 use crate::service::{Error, Result, Service};
-use crate::web::address::Address;
 use crate::web::draft_head::{DraftHead, Tab};
 use crate::web::editor::{Start, save_revision};
 use crate::web::form::Fields;
 use crate::web::outcome::Quotations;
 use crate::web::page::{Frame, PageResult, link, show};
+use crate::web::permalinks::Permalinks;
 use crate::web::values::name_in_words;
 
 #[derive(Template)]
@@ -25,7 +25,7 @@ use crate::web::values::name_in_words;
 struct RulePage {
     frame: Frame,
     head: DraftHead,
-    address: Address,
+    links: Permalinks,
     title: String,
     file: String,
     rule: String,
@@ -100,7 +100,7 @@ impl RulePage {
     fn new(person: &Person, start: &Start, typed: Fields) -> Result<Self> {
         let target = find(&start.content, typed.text("file"), typed.text("rule"))?;
         let (table, source) = (target.table, start.content.source());
-        let address = Address::new(&start.view.draft().name, start.view.revision.number);
+        let links = Permalinks::new(&start.view.draft().name, start.view.revision.number);
         let title = match target.rule {
             Some(rule) => format!("Edit rule {} of {}", rule.label(), table.title()),
             None => format!("Edit the default of {}", table.title()),
@@ -118,7 +118,7 @@ impl RulePage {
         let frame = Frame::new(person, "/drafts", &title);
         Ok(Self {
             head: DraftHead::new(&start.view, &frame, Tab::Edit),
-            clauses: Quotations::of_clauses(&ids, source, &address),
+            clauses: Quotations::of_clauses(&ids, source, &links),
             conditions: inputs
                 .map(|(column, input)| Condition::new(target, column, input))
                 .collect(),
@@ -126,7 +126,7 @@ impl RulePage {
             file: table.file.clone(),
             rule: target.label(),
             frame,
-            address,
+            links,
             title,
             typed,
         })
@@ -176,11 +176,8 @@ impl RulePage {
                 "Nothing has changed, so there is nothing to save.",
             ));
         }
-        let name = &self.address.name;
-        let base = self
-            .typed
-            .optional("onto")?
-            .unwrap_or(self.address.revision);
+        let name = &self.links.name;
+        let base = self.typed.optional("onto")?.unwrap_or(self.links.revision);
         let later = service.content(&person.caller(), name, base).await?;
         let (file, rule) = (self.file.clone(), self.rule.clone());
         let files = service.compute(move || apply(&edit, &start.content, &later, &file, &rule));
@@ -197,26 +194,26 @@ impl RulePage {
     /// Puts each of the compiler's findings beside the cell that it names.
     fn refuse(&mut self, error: Error) {
         for finding in &error.findings {
-            let names = |side: &str, column: &str| {
-                finding.message.starts_with(&format!("{side} “{column}”"))
+            let about = |side: &str, column: &str| {
+                let start = finding.message.find(&format!("{side} “{column}”"))?;
+                Some(&finding.message[start..])
             };
-            let message = Some(format!(
-                "{} {}",
-                finding.message,
-                finding.remedy.as_deref().unwrap_or_default()
-            ));
-            if let Some(condition) = self
-                .conditions
-                .iter_mut()
-                .find(|it| names("The cell for", &it.column))
-            {
-                condition.error = message;
-            } else if let Some(outcome) = self
-                .outcomes
-                .iter_mut()
-                .find(|it| names("The output", &it.column))
-            {
-                outcome.field.error = message;
+            let remedy = finding.remedy.as_deref().unwrap_or_default();
+            for condition in &mut self.conditions {
+                if let Some(message) = about("The cell for", &condition.column) {
+                    // The compiler's remedies for text are about quoting it in a file.
+                    let remedy = if condition.ty == ValueType::String {
+                        ""
+                    } else {
+                        remedy
+                    };
+                    condition.error = Some(format!("{message} {remedy}"));
+                }
+            }
+            for outcome in &mut self.outcomes {
+                if let Some(message) = about("The output", &outcome.column) {
+                    outcome.field.error = Some(format!("{message} {remedy}"));
+                }
             }
         }
         self.frame.error = Some(error);

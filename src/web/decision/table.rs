@@ -3,9 +3,8 @@
 use askama::Template;
 
 use super::review::{input_element, table_element};
-use crate::decision::{
-    Aggregation, Condition, Domain, HitPolicy, Input, OutputCell, Rule, Table, ValueType,
-};
+use super::words::hit_policy_in_words;
+use crate::decision::{Aggregation, Condition, Domain, Input, OutputCell, Rule, Table, ValueType};
 use crate::feel::Value;
 use crate::service::Result;
 use crate::web::markup::{Link, Markup};
@@ -13,17 +12,13 @@ use crate::web::review::address::Layout;
 use crate::web::review::desk::Desk;
 use crate::web::review::parts::rule_element;
 use crate::web::review::row::Row;
+use crate::web::values::name_in_words;
 
 /// A grid with more inputs than this, or longer names, is too wide for its pane. A few more are
 /// allowed where the cells are mostly full, and so would gain little from being listed.
 const GRID_INPUTS: usize = 4;
 const DENSE_GRID_INPUTS: usize = 6;
 const GRID_NAME_BYTES: usize = 100;
-
-/// A name as words.
-pub fn spaced(name: &str) -> String {
-    name.replace('_', " ")
-}
 
 /// What a value may be, such as "yes or no".
 pub fn allowed(domain: &Domain) -> String {
@@ -42,49 +37,13 @@ pub fn allowed(domain: &Domain) -> String {
     words
 }
 
-fn unit(ty: ValueType) -> &'static str {
+pub fn unit(ty: ValueType) -> &'static str {
     match ty {
         ValueType::Number => "number",
         ValueType::String => "text",
         ValueType::Boolean => "yes or no",
         ValueType::Date => "date",
         ValueType::Days => "days",
-    }
-}
-
-fn hit_policy_in_words(table: &Table) -> &'static str {
-    match (table.hit_policy, table.aggregation) {
-        (HitPolicy::Unique, _) => {
-            "Only one rule may apply to a case. If two do, the case is refused."
-        }
-        (HitPolicy::First, _) => {
-            "The rules are tried from the top, and the first that applies decides."
-        }
-        (HitPolicy::Priority, _) => {
-            "If several rules apply, the result that comes first in the list of allowed results wins."
-        }
-        (HitPolicy::Any, _) => {
-            "Several rules may apply if they give the same result. If they differ, the case is refused."
-        }
-        (HitPolicy::Collect, None) => "Every rule that applies adds its result to a list.",
-        (HitPolicy::Collect, Some(Aggregation::Sum)) => {
-            "The results of all the rules that apply are added up."
-        }
-        (HitPolicy::Collect, Some(Aggregation::Min)) => {
-            "Of all the rules that apply, the lowest result is taken."
-        }
-        (HitPolicy::Collect, Some(Aggregation::Max)) => {
-            "Of all the rules that apply, the highest result is taken."
-        }
-        (HitPolicy::Collect, Some(Aggregation::Count)) => {
-            "The result is the number of rules that apply."
-        }
-        (HitPolicy::RuleOrder, _) => {
-            "Every rule that applies adds its result to a list, in the order of the rules."
-        }
-        (HitPolicy::OutputOrder, _) => {
-            "Every rule that applies adds its result to a list, in the order of the allowed results."
-        }
     }
 }
 
@@ -177,7 +136,7 @@ impl Wording {
             name: if self.as_written {
                 name.to_owned()
             } else {
-                spaced(name)
+                name_in_words(name)
             },
             unit: unit(domain.ty),
             allowed: allowed(domain),
@@ -243,7 +202,7 @@ pub fn draw(desk: &Desk<'_>, table: &Table) -> Result<Markup> {
         own: desk.row(&table_element(table))?,
         policy: format!(
             "{} {}",
-            hit_policy_in_words(table),
+            hit_policy_in_words(table.hit_policy, table.aggregation),
             no_match_in_words(table)
         ),
         is_grid,
@@ -291,6 +250,11 @@ fn rule_rows<'a>(
                 .collect(),
             _ => rule.iter().flat_map(|rule| &rule.when).map(Some).collect(),
         };
+        let mut row = desk.row(&element)?;
+        if let Some(controls) = &mut row.controls {
+            let rule = [("file", table.file.as_str()), ("rule", &label)];
+            controls.edit = Some(desk.address.beside().with("/edit", &rule));
+        }
         rows.push(RuleRow {
             label,
             rule,
@@ -303,7 +267,7 @@ fn rule_rows<'a>(
                 .enumerate()
                 .map(|cell| wording.result(cell))
                 .collect(),
-            row: desk.row(&element)?,
+            row,
         });
     }
     Ok(rows)

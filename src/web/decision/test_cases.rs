@@ -3,7 +3,6 @@
 use askama::Template;
 use serde_json::Value as Json;
 
-use super::table::spaced;
 use crate::decision::limits::MAX_FINDINGS;
 use crate::decision::{Decision, Expectation, TestCase};
 use crate::feel::Value;
@@ -11,6 +10,7 @@ use crate::finding::Finding;
 use crate::service::Result;
 use crate::web::markup::{Markup, excerpt};
 use crate::web::review::desk::Desk;
+use crate::web::values::name_in_words;
 
 const SHOWN_CASES: usize = 100;
 const SHOWN_VALUE_BYTES: usize = 300;
@@ -76,9 +76,9 @@ fn results<'a>(
 fn in_lines(path: &str, json: &Json) -> Vec<String> {
     match json {
         Json::Object(fields) => {
-            let lines = fields
-                .iter()
-                .flat_map(|(key, value)| in_lines(&format!("{path} {}", spaced(key)), value));
+            let lines = fields.iter().flat_map(|(key, value)| {
+                in_lines(&format!("{path} {}", name_in_words(key)), value)
+            });
             lines.collect()
         }
         _ => {
@@ -111,7 +111,9 @@ pub fn draw(desk: &Desk<'_>, decision: &Decision) -> Result<Markup> {
             given: in_lines("", &case.inputs),
             expected: match &case.expect {
                 Expectation::Outputs(outputs) => in_lines("", outputs),
-                Expectation::Error(code) => vec![format!("It is refused ({}).", spaced(code))],
+                Expectation::Error(code) => {
+                    vec![format!("It is refused ({}).", name_in_words(code))]
+                }
                 Expectation::AwaitingJudgement => {
                     vec!["It waits for a person's judgement.".to_owned()]
                 }

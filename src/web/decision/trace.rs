@@ -15,8 +15,8 @@ use crate::decision::{Decision, OutputCell, Table};
 use crate::service::content::Content;
 use crate::service::{Error, Result};
 use crate::source::Source;
-use crate::web::address::Address;
 use crate::web::outcome::{Quotation, Quotations};
+use crate::web::permalinks::Permalinks;
 use crate::web::values::{Values, in_words, name_in_words};
 
 /// The rules of one step that are told in full. Any more are only named.
@@ -53,7 +53,7 @@ struct ToldRule {
 }
 
 impl Trace {
-    pub fn new(trace: &Json, content: &Content, address: &Address) -> Result<Self> {
+    pub fn new(trace: &Json, content: &Content, links: &Permalinks) -> Result<Self> {
         let steps = Vec::<Step>::deserialize(trace).map_err(Error::internal)?;
         let tables = Decision::of(&*content.policy).map_or(&[][..], Decision::tables);
         let tables: HashMap<&str, &Table> = tables
@@ -64,7 +64,7 @@ impl Trace {
             let teller = Teller {
                 table: tables.get(step.file.as_str()).copied(),
                 source: content.source(),
-                address,
+                links,
             };
             teller.step(step)
         };
@@ -77,7 +77,7 @@ impl Trace {
 struct Teller<'a> {
     table: Option<&'a Table>,
     source: Option<&'a Source>,
-    address: &'a Address,
+    links: &'a Permalinks,
 }
 
 impl Teller<'_> {
@@ -135,7 +135,7 @@ impl Teller<'_> {
                 Some(id) => format!("Rule {} ({id})", fired.number),
                 None => format!("Rule {}", fired.number),
             }),
-            link: self.address.rule(&step.file, &label(fired)),
+            link: self.links.rule(&step.file, &label(fired)),
             annotation: fired.annotation.clone(),
             when: fired.when.iter().map(condition).collect(),
             then: outcomes(&fired.then, rule.map(|rule| &rule.then)),
@@ -153,7 +153,7 @@ impl Teller<'_> {
         let compiled = self.table.and_then(|table| table.default.as_ref());
         ToldRule {
             name: None,
-            link: self.address.rule(&step.file, Table::DEFAULT_LABEL),
+            link: self.links.rule(&step.file, Table::DEFAULT_LABEL),
             annotation: None,
             when: Vec::new(),
             then: outcomes(&used.then, compiled.map(|default| &default.then)),
@@ -173,7 +173,7 @@ impl Teller<'_> {
         cites.sort_by_key(|cited| self.source?.position(cited.clause.as_deref()?));
         let quotations = cites.into_iter().map(|cited| {
             let id = cited.clause.as_deref().unwrap_or_default();
-            Quotation::new(id, cited.quote.as_deref(), self.source, self.address)
+            Quotation::new(id, cited.quote.as_deref(), self.source, self.links)
         });
         Quotations(quotations.collect())
     }

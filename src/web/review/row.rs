@@ -41,6 +41,8 @@ pub struct Cite {
 
 pub struct Controls {
     pub comment: String,
+    /// Where the row can be changed in a form of its own.
+    pub edit: Option<String>,
     /// What the button posts: the fingerprint, and the element to come back to.
     pub mark: String,
     pub checked: bool,
@@ -64,6 +66,7 @@ impl Desk<'_> {
         let controls = part.row.as_ref().and_then(|row| {
             Some(Controls {
                 comment: self.comment_link(&row.anchor)?,
+                edit: None,
                 mark: format!("{} {element}", row.fingerprint),
                 checked: self.is_checked(part),
             })

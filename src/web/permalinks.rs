@@ -4,12 +4,12 @@ use super::page::link;
 
 /// Each link names its revision, so it keeps its meaning when another arrives.
 #[derive(Debug, Clone)]
-pub struct Address {
+pub struct Permalinks {
     pub name: String,
     pub revision: i64,
 }
 
-impl Address {
+impl Permalinks {
     pub fn new(name: &str, revision: i64) -> Self {
         let name = name.to_owned();
         Self { name, revision }
