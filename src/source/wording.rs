@@ -89,6 +89,7 @@ pattern!(
 pattern!(
     BINDING,
     r"(?i)\b(?:must|shall|should|cannot|not|no|only|needs?|required?|requires|you|unless|except)\b",
+    r"|\b(?:outside|exempt|excluded|eligible|ineligible|entitled|payable|allowed|prohibited|never)\b",
     r"|n['’]t\b"
 );
 pattern!(
@@ -96,10 +97,6 @@ pattern!(
     r"(?i)\b(?:must|shall|should|cannot|may not|never|required|prohibited)\b"
 );
 pattern!(READER, r"\b[Yy]our?\b");
-pattern!(
-    POINTER,
-    r"(?i)\b(?:see|refer to|defined|defines|sets? out|deals? with|dealing with|explains?)\b"
-);
 pattern!(
     EXAMPLE,
     r"^(?:Examples?|EXAMPLES?)(?: \(?\d+\)?)?",
@@ -266,9 +263,9 @@ pub fn opens_note(text: &str) -> bool {
     NOTE.is_match(text)
 }
 
-/// Whether a "Note:" only points elsewhere. Handbooks put real rules after the same word.
+/// Whether a "Note:" only explains. Handbooks put real rules after the same word.
 pub fn is_explanatory_note(text: &str) -> bool {
-    opens_note(text) && POINTER.is_match(text) && !BINDING.is_match(text) && !has_amount(text)
+    opens_note(text) && !BINDING.is_match(text) && !has_amount(text)
 }
 
 /// Whether the text speaks as legislation does, where a note is never part of the law.
