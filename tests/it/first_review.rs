@@ -142,7 +142,7 @@ async fn an_agent_drafts_a_person_signs_and_only_then_does_it_run(mut app: TestA
     // The person sees the added rules, resolves the thread, acknowledges the markers and signs.
     browser.visit(&page("")).await;
     browser.follow("main a[href*='/diff']").await;
-    assert_eq!(browser.all("tr.added[data-rule]").await.len(), 5);
+    assert_eq!(browser.all("[data-rows=rule] tr.added").await.len(), 5);
     browser.visit(&page("")).await;
     browser
         .follow("[data-thread='1'] button[value=resolve]")
