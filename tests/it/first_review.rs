@@ -147,6 +147,8 @@ async fn an_agent_drafts_a_person_signs_and_only_then_does_it_run(mut app: TestA
     browser
         .follow("[data-thread='1'] button[value=resolve]")
         .await;
+    let colleague = app.person("colleague", "reviewer").await;
+    let opened_early = colleague.completed_sign_off(NAME).await;
     complete_sign_off(&browser).await;
     browser.follow("form button.primary").await;
     browser
@@ -204,6 +206,7 @@ async fn an_agent_drafts_a_person_signs_and_only_then_does_it_run(mut app: TestA
     );
 
     // A form that was opened before a revision arrived signs nothing.
+    colleague.send(&opened_early).await.expect(409);
     complete_sign_off(&browser).await;
     agent.revise(NAME, 3, reworded(4)).await.expect(201);
     browser.follow("form button.primary").await;
