@@ -3,12 +3,14 @@
 //! [`Decision::compile`] reads a draft's files once into the model that checks, pages and runs
 //! share. `docs/decisions.md` is the manual.
 
+mod analysis;
 mod cases;
 mod check;
 mod citation;
 mod compile;
 mod domain;
 mod facts;
+mod fidelity;
 mod format;
 mod gate;
 mod judgement;
@@ -121,7 +123,7 @@ impl Policy for Decision {
         let same = |before: &Self| outline::logic(before) == outline::logic(self);
         Behaviour {
             equivalent: Self::of(before).is_some_and(same).then_some(true),
-            changes: Vec::new(),
+            ..Behaviour::default()
         }
     }
 

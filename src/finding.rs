@@ -112,6 +112,53 @@ impl Finding {
     }
 }
 
+/// How far one check got, so that "not checked" is never shown as "nothing found".
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckRun {
+    /// What it looks for, in words for a policy owner.
+    pub name: String,
+    /// The codes of the findings that it reports.
+    pub codes: Vec<String>,
+    pub reach: Reach,
+    /// What it left unchecked, and why, as sentences. Empty when it is complete.
+    pub unchecked: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    Complete,
+    Partial,
+    NotRun,
+}
+
+impl CheckRun {
+    /// A check that ran on everything but what `unchecked` names.
+    pub fn ran(name: &str, codes: &[&str], unchecked: Vec<String>) -> Self {
+        Self {
+            name: name.to_owned(),
+            codes: codes.iter().map(|code| (*code).to_owned()).collect(),
+            reach: if unchecked.is_empty() {
+                Reach::Complete
+            } else {
+                Reach::Partial
+            },
+            unchecked,
+        }
+    }
+
+    pub fn not_run(name: &str, codes: &[&str], reason: &str) -> Self {
+        Self {
+            reach: Reach::NotRun,
+            ..Self::ran(name, codes, vec![reason.to_owned()])
+        }
+    }
+
+    pub fn without_source(name: &str, codes: &[&str]) -> Self {
+        Self::not_run(name, codes, "There is no source to check against.")
+    }
+}
+
 /// Why no rule expresses a clause.
 #[derive(
     Debug,

@@ -14,6 +14,7 @@ pub mod finding;
 pub mod http;
 pub mod json;
 pub mod kind;
+pub mod language;
 pub mod party;
 pub mod policy;
 pub mod provenance;

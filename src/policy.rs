@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::finding::{Finding, Marker};
+use crate::finding::{CheckRun, Finding, Marker};
 use crate::source::Source;
 
 /// A revision's files, parsed and compiled. It is built once and shared between requests.
@@ -68,6 +68,8 @@ pub struct Checked {
     pub markers: Vec<Marker>,
     /// The ids of the source's clauses that the draft cites.
     pub cited: BTreeSet<String>,
+    /// Every check of this kind, whether or not it could run.
+    pub checks: Vec<CheckRun>,
 }
 
 /// Where a rule stands in its file, and what it says.
@@ -143,11 +145,15 @@ pub struct Behaviour {
     /// `None` when it could not be decided.
     pub equivalent: Option<bool>,
     pub changes: Vec<OutcomeChange>,
+    /// What was not compared or not listed, and why, as sentences.
+    pub notes: Vec<String>,
 }
 
 /// Inputs whose outcome differs.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct OutcomeChange {
+    /// The cases that change in this way, in words.
+    pub region: String,
     pub witness: Value,
     pub before: Value,
     pub after: Value,

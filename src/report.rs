@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Finding, Marker, Reason, Severity};
+use crate::finding::{CheckRun, Finding, Marker, Reason, Severity};
 use crate::kind::Kind;
 use crate::policy::Policy;
 use crate::source::Source;
@@ -22,6 +22,9 @@ pub struct Report {
     pub unmapped: Vec<Marker>,
     /// The ids of the clauses that the draft cites.
     pub cited: BTreeSet<String>,
+    /// Which checks ran, and how far. A check that is not listed did not exist at the time.
+    #[serde(default)]
+    pub checks: Vec<CheckRun>,
 }
 
 /// What is known about a revision beyond its files.
@@ -45,6 +48,7 @@ impl Report {
             findings: checked.findings,
             unmapped: checked.markers,
             cited: checked.cited,
+            checks: checked.checks,
         };
         match source {
             Some(source) => report.mark_unaddressed(source),

@@ -1,18 +1,22 @@
-//! The checks of a well-formed draft: its citations, its TODOs and its own tests.
+//! The checks of a well-formed draft: its citations, its TODOs and its own tests, and the way in to
+//! the deeper ones.
 
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
 use super::limits::MAX_FINDINGS;
-use super::{Citation, Citing, Decision, NodeKind, Owner, Table, cases};
-use crate::finding::{Finding, Marker};
+use super::{Citation, Citing, Decision, NodeKind, Owner, Table, analysis, cases, fidelity};
+use crate::finding::{CheckRun, Finding, Marker};
 use crate::policy::Checked;
 use crate::source::{CitationError, Source};
 use crate::wording::excerpt;
 
 pub(super) fn check(decision: &Decision, source: Option<&Source>) -> Checked {
     let mut checked = Checked::default();
+    // Findings of one severity keep this order, and a departure from the source matters most.
+    fidelity::check(decision, source, &mut checked);
+    analysis::check(decision, &mut checked);
     let mut bad_citations = Vec::new();
     checked.markers = markers(decision, source, &mut bad_citations);
     if let Some(source) = source {
@@ -43,11 +47,31 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>) -> Checked {
         "failing tests",
     );
     checked.findings.extend_from_slice(&decision.idle_files);
+    checked.checks.extend(own_checks(decision, source));
     checked
 }
 
+fn own_checks(decision: &Decision, source: Option<&Source>) -> [CheckRun; 2] {
+    let (citations, citation_codes) = ("Citations", ["bad_citation", "uncited_rule"]);
+    let (tests, test_codes) = ("The draft's own tests", ["test_failed"]);
+    [
+        match source {
+            Some(_) => CheckRun::ran(citations, &citation_codes, Vec::new()),
+            None => CheckRun::without_source(citations, &citation_codes),
+        },
+        match decision.tests() {
+            [] => CheckRun::not_run(tests, &test_codes, "The draft has no tests."),
+            _ => CheckRun::ran(tests, &test_codes, Vec::new()),
+        },
+    ]
+}
+
 /// Adds the first findings of one sort, and one more that counts the rest.
-fn add_capped(findings: &mut Vec<Finding>, mut found: impl Iterator<Item = Finding>, sort: &str) {
+pub(super) fn add_capped(
+    findings: &mut Vec<Finding>,
+    mut found: impl Iterator<Item = Finding>,
+    sort: &str,
+) {
     findings.extend(found.by_ref().take(MAX_FINDINGS));
     if let Some(next) = found.next() {
         let message = format!("There are {} more {sort}, from here on.", 1 + found.count());

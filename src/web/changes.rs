@@ -288,6 +288,7 @@ mod tests {
         let behaviour = Behaviour {
             equivalent,
             changes,
+            notes: Vec::new(),
         };
         let part = BehaviourPart::new(
             &behaviour,
@@ -308,6 +309,7 @@ mod tests {
     #[test]
     fn a_witness_links_to_both_previews() {
         let change = OutcomeChange {
+            region: String::new(),
             witness: json!({"days": 8}),
             before: json!({"fee": 1500}),
             after: json!({"fee": "<b>"}),

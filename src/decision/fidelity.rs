@@ -1,0 +1,17 @@
+//! Checks a draft against the words of its source. A correct draft could trigger any of these, so
+//! all are warnings.
+
+mod conditions;
+mod judgement;
+mod numbers;
+
+use super::Decision;
+use crate::policy::Checked;
+use crate::source::Source;
+
+/// In the order in which a reviewer should look at what they find.
+pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut Checked) {
+    conditions::check(decision, source, checked);
+    judgement::check(decision, source, checked);
+    numbers::check(decision, source, checked);
+}

@@ -1,0 +1,1 @@
+//! Finds the clauses that turn on a choice, a state of mind or an open standard.

@@ -1,0 +1,1 @@
+//! Reads how the limbs of a provision combine.

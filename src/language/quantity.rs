@@ -1,0 +1,1 @@
+//! Reads the numbers, dates and bounds in a clause.
