@@ -99,13 +99,17 @@ function placeKey(pane) {
 }
 
 function restorePlaces() {
+  // Someone sent here from another page has come for the row, and wants its clause beside it.
+  const from = document.referrer.split("?")[0];
+  const cameBack = [location.pathname, `${location.pathname}/comment`].some((path) => from.endsWith(path));
   const target = targetOf(location.hash);
   for (const pane of panes.filter(scrollsAlone)) {
     const place = remembered("sessionStorage", placeKey(pane));
     const firstMapped = pane.querySelector(".clause:is(.mapped, .partly-mapped)");
     if (pane.contains(target)) continue;
     if (place !== null) pane.scrollTop = place;
-    else if (firstMapped && !showEvidence(target)) scrollPaneTo(pane, firstMapped);
+    const showsEvidence = !cameBack && showEvidence(target);
+    if (place === null && firstMapped && !showsEvidence) scrollPaneTo(pane, firstMapped);
   }
   if (!target) return;
   choose(target);
@@ -118,7 +122,7 @@ function restorePlaces() {
 
 addEventListener("load", restorePlaces);
 addEventListener("pagehide", () => {
-  for (const pane of panes) remembered("sessionStorage", placeKey(pane), pane.scrollTop);
+  for (const pane of panes.filter(scrollsAlone)) remembered("sessionStorage", placeKey(pane), pane.scrollTop);
 });
 
 // A row is checked without leaving the page. Anything but success is left to the ordinary form.
