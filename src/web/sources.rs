@@ -7,9 +7,10 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use super::clauses::{self, CLAUSES_PER_PAGE, Margin};
+use super::cursor::{self, PageLinks};
 use super::form::{Fields, Form, Query};
 use super::markup::{Markup, Window};
-use super::page::{Frame, PageResult, link, show};
+use super::page::{Frame, PageResult, show};
 use crate::http::{self, App};
 use crate::service::caller::Person;
 use crate::service::sources::{Document, MAX_SOURCE_BYTES, PinnedSource};
@@ -30,7 +31,7 @@ pub fn routes() -> Router<App> {
 struct SourcesPage<'a> {
     frame: Frame,
     uploads: Vec<SourceVersion>,
-    older: Option<String>,
+    pages: PageLinks,
     typed: &'a Fields,
     limit_mib: usize,
 }
@@ -45,13 +46,11 @@ async fn show_list(
     fields: &Fields,
     error: Option<Error>,
 ) -> PageResult {
-    let paging = super::cursor::paging(fields);
+    let paging = cursor::paging(fields);
     let uploads = app.service.list_sources(&person.caller(), &paging).await?;
     let page = SourcesPage {
         frame: Frame::new(person, "/sources", "Sources").with_error(error),
-        older: uploads
-            .next
-            .map(|cursor| link("/sources", &[("cursor", &cursor)])),
+        pages: PageLinks::new("/sources", &[], &paging, uploads.next.as_deref()),
         uploads: uploads.items,
         typed: fields,
         limit_mib: MAX_SOURCE_BYTES >> 20,
