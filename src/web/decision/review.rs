@@ -6,12 +6,16 @@ use askama::Template;
 
 use super::{graph, steps, table, test_cases};
 use crate::decision::{Citation, Decision, Input, NodeKind, OutputCell, Rule, Table};
+use crate::files::sha256;
 use crate::service::content::Content;
 use crate::service::{Error, Result};
-use crate::web::markup::{Markup, element_id};
+use crate::web::markup::{Markup, element_id, excerpt};
 use crate::web::review::desk::Desk;
 use crate::web::review::parts::{Parts, Written};
 use crate::web::values::name_in_words;
+
+/// How much of a table's title is repeated in the name of each of its rows.
+const TITLE_BYTES: usize = 60;
 
 fn decision_in(content: &Content) -> Result<&Decision> {
     Decision::of(&*content.policy)
@@ -61,7 +65,7 @@ pub fn list_parts<'a>(content: &'a Content, parts: &mut Parts<'a>) -> Result<()>
 fn list_table<'a>(table: &'a Table, among_others: bool, parts: &mut Parts<'a>) {
     let name = |name: String| {
         if among_others {
-            format!("{name} in {}", table.title())
+            format!("{name} in {}", excerpt(table.title(), TITLE_BYTES))
         } else {
             name
         }
@@ -85,9 +89,10 @@ fn list_table<'a>(table: &'a Table, among_others: bool, parts: &mut Parts<'a>) {
             written(&input.cites),
         );
     }
+    let columns = Columns::of(table);
     for rule in &table.rules {
         let label = rule.label();
-        let meaning = meaning(table, Some(rule), &rule.then);
+        let meaning = meaning(table, &columns, Some(rule), &rule.then);
         parts.add_row(
             (&table.file, &label),
             name(format!("Rule {label}")),
@@ -96,7 +101,7 @@ fn list_table<'a>(table: &'a Table, among_others: bool, parts: &mut Parts<'a>) {
         );
     }
     if let Some(default) = &table.default {
-        let meaning = meaning(table, None, &default.then);
+        let meaning = meaning(table, &columns, None, &default.then);
         let place = (table.file.as_str(), Table::DEFAULT_LABEL);
         parts.add_row(
             place,
@@ -107,9 +112,35 @@ fn list_table<'a>(table: &'a Table, among_others: bool, parts: &mut Parts<'a>) {
     }
 }
 
+/// A digest of what each column stands for, made once because every row repeats it.
+struct Columns {
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+}
+
+impl Columns {
+    fn of(table: &Table) -> Self {
+        let input = |input: &Input| {
+            let is_judgement = input.question.is_some();
+            sha256(format!(
+                "{:?}",
+                (&input.name, input.expression.text(), is_judgement)
+            ))
+        };
+        Self {
+            inputs: table.inputs.iter().map(input).collect(),
+            outputs: table
+                .outputs
+                .iter()
+                .map(|output| sha256(&output.name))
+                .collect(),
+        }
+    }
+}
+
 /// What a row says, with what its inputs stand for. Its number is left out, so that a row added
 /// above it does not clear its checked mark.
-fn meaning(table: &Table, rule: Option<&Rule>, then: &[OutputCell]) -> String {
+fn meaning(table: &Table, columns: &Columns, rule: Option<&Rule>, then: &[OutputCell]) -> String {
     let aggregation = table.aggregation.map(|it| it.to_string());
     let mut meaning = format!(
         "{} {aggregation:?} {:?}",
@@ -117,21 +148,15 @@ fn meaning(table: &Table, rule: Option<&Rule>, then: &[OutputCell]) -> String {
         rule.map(|it| (&it.id, &it.annotation))
     );
     for cell in rule.iter().flat_map(|rule| &rule.when) {
-        let input = &table.inputs[cell.column];
-        let is_judgement = input.question.is_some();
         let _ = write!(
             meaning,
-            "{:?}",
-            (
-                &input.name,
-                input.expression.text(),
-                is_judgement,
-                cell.tests.text()
-            )
+            "{}{:?}",
+            columns.inputs[cell.column],
+            cell.tests.text()
         );
     }
-    for (output, cell) in table.outputs.iter().zip(then) {
-        let _ = write!(meaning, "{:?}", (&output.name, cell.to_string()));
+    for (output, cell) in columns.outputs.iter().zip(then) {
+        let _ = write!(meaning, "{output}={:?}", cell.to_string());
     }
     meaning
 }
