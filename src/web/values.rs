@@ -71,16 +71,21 @@ impl Values {
         }
     }
 
-    pub fn summary(&self) -> String {
-        let named = self.rows.iter().take(MAX_SUMMARISED);
-        let mut parts: Vec<String> = named
+    /// Up to `most` values, each after its name, and then a count of the rest.
+    pub fn lines(&self, most: usize) -> Vec<String> {
+        let named = self.rows.iter().take(most);
+        let mut lines: Vec<String> = named
             .map(|(name, value)| match name.as_str() {
                 "" => value.clone(),
                 _ => format!("{name}: {value}"),
             })
             .collect();
-        let more = self.rows.len() + self.left_out - parts.len();
-        parts.extend((more > 0).then(|| format!("and {more} more")));
-        parts.join("; ")
+        let more = self.rows.len() + self.left_out - lines.len();
+        lines.extend((more > 0).then(|| format!("and {more} more")));
+        lines
+    }
+
+    pub fn summary(&self) -> String {
+        self.lines(MAX_SUMMARISED).join("; ")
     }
 }

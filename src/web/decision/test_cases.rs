@@ -1,19 +1,17 @@
 //! A draft's own test cases, and how each fared when the revision was checked.
 
 use askama::Template;
-use serde_json::Value as Json;
 
 use crate::decision::limits::MAX_FINDINGS;
 use crate::decision::{Decision, Expectation, TestCase};
-use crate::feel::Value;
 use crate::finding::Finding;
 use crate::service::Result;
-use crate::web::markup::{Markup, excerpt};
+use crate::web::markup::Markup;
 use crate::web::review::desk::Desk;
-use crate::web::values::name_in_words;
+use crate::web::values::{Values, name_in_words};
 
 const SHOWN_CASES: usize = 100;
-const SHOWN_VALUE_BYTES: usize = 300;
+const SHOWN_VALUES: usize = 50;
 
 /// In the order of display.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,28 +70,6 @@ fn results<'a>(
     cases.iter().map(result).collect()
 }
 
-/// Each value on a line, after the names that lead to it.
-fn in_lines(path: &str, json: &Json) -> Vec<String> {
-    match json {
-        Json::Object(fields) => {
-            let lines = fields.iter().flat_map(|(key, value)| {
-                in_lines(&format!("{path} {}", name_in_words(key)), value)
-            });
-            lines.collect()
-        }
-        _ => {
-            let words =
-                Value::from_json(json).map_or_else(|_| json.to_string(), |value| value.describe());
-            let words = excerpt(&words, SHOWN_VALUE_BYTES);
-            vec![if path.is_empty() {
-                words
-            } else {
-                format!("{}: {words}", path.trim_start())
-            }]
-        }
-    }
-}
-
 pub fn draw(desk: &Desk<'_>, decision: &Decision) -> Result<Markup> {
     let mut results = results(decision.tests(), &desk.papers.view.report.findings);
     results.sort_by_key(|(fared, ..)| *fared);
@@ -108,9 +84,9 @@ pub fn draw(desk: &Desk<'_>, decision: &Decision) -> Result<Markup> {
                 Fared::Passed => ("good", "✓ Passes"),
             },
             failure,
-            given: in_lines("", &case.inputs),
+            given: Values::new(&case.inputs).lines(SHOWN_VALUES),
             expected: match &case.expect {
-                Expectation::Outputs(outputs) => in_lines("", outputs),
+                Expectation::Outputs(outputs) => Values::new(outputs).lines(SHOWN_VALUES),
                 Expectation::Error(code) => {
                     vec![format!("It is refused ({}).", name_in_words(code))]
                 }
