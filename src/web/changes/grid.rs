@@ -51,6 +51,8 @@ pub struct ShownRow {
     pub position: usize,
     pub label: String,
     pub link: Option<String>,
+    /// Its id or number, where it is a rule.
+    pub rule: Option<String>,
     pub marks: Vec<Mark>,
     /// Its earlier label, where that helps to find it.
     pub was: Option<String>,
@@ -184,6 +186,10 @@ impl Layout<'_> {
                 Subject::Clause(id) => links.clause(id),
                 Subject::Line { file, line } => links.line(file, *line),
             }),
+            rule: match subject {
+                Some(Subject::Rule { rule, .. }) => Some(rule.clone()),
+                _ => None,
+            },
             marks: row.marks.clone(),
             was: old.map(|old| old.label.clone()).filter(|was| *was != label),
             label,
@@ -246,7 +252,7 @@ impl Grid {
                 }
             }
             if listed.is_empty() {
-                listed.push(Piece::Same("always".to_owned()));
+                listed.push(Piece::Same(self.columns[start].0.absent.to_owned()));
             }
             row.cells.insert(start, listed);
         }

@@ -235,7 +235,7 @@ fn rules(table: &Table, places: &Places<'_>) -> Sheet {
         cells.extend(table.inputs.iter().map(|_| Cell::from(ANY)));
         cells.extend(default.then.iter().map(output_cell));
         cells.extend([citations(&table.cites).into(), Cell::default()]);
-        row("Otherwise", Table::DEFAULT_LABEL.to_owned(), cells)
+        row("Default", Table::DEFAULT_LABEL.to_owned(), cells)
     });
     let rows = rules.chain(default).collect();
     Sheet { columns, rows }
