@@ -5,6 +5,7 @@
 pub mod api;
 pub mod audit;
 pub mod cli;
+pub mod corpus;
 pub mod decision;
 pub mod diff;
 pub mod example;
