@@ -1,5 +1,6 @@
 //! The review page and what hangs off it, used as a person without JavaScript would.
 
+use fantoccini::Locator;
 use reqwest::Method;
 use reqwest::multipart::{Form as Multipart, Part};
 use serde_json::{Value, json};
@@ -696,7 +697,9 @@ async fn the_script_follows_links_checks_rows_and_keeps_keys_out_of_fields() {
         .await;
 
     browser.click("[data-rule='1'] button.check").await;
-    browser.find("[data-rule='1'] [aria-pressed=true]").await;
+    // The mark shows only once the server has stored it.
+    let marked = Locator::Css("[data-rule='1'] [aria-pressed=true]");
+    browser.client.wait().for_element(marked).await.unwrap();
     browser.assert_says("#count-rows", "1 of 2").await;
     reviewer
         .get(FEES)
@@ -713,6 +716,8 @@ async fn the_script_follows_links_checks_rows_and_keeps_keys_out_of_fields() {
     browser.find(".chosen[data-rule='2']").await;
     browser.click("#use-keys").await;
     press("#rules", "c").await;
+    let form = Locator::Css("#comment-form");
+    browser.client.wait().for_element(form).await.unwrap();
     browser
         .assert_says("#comment-form h2", "Comment on rule 2")
         .await;
