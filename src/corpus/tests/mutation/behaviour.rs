@@ -8,13 +8,18 @@ use serde_json::{Value, json};
 
 use crate::corpus::limbs::thresholds;
 use crate::corpus::tests::compile;
-use crate::corpus::{Column, Document, Draft, Outcome, ValueType};
+use crate::corpus::{Column, Document, Draft, Outcome, Row, ValueType};
 use crate::decision::Decision;
 use crate::finding::Finding;
 use crate::policy::{Case, Conclusion, Policy};
 
 /// A prime step, which visits every case but reaches unlike ones early.
 const STRIDE: usize = 1_000_003;
+
+const LIKELY_CASES: usize = 32;
+
+/// The values to try, by input.
+type Domains<'a> = BTreeMap<&'a str, Vec<Value>>;
 
 /// Whether two tables give the same result on every case, and leave the same facts to a person.
 pub fn same(a: &Draft, b: &Draft) -> bool {
@@ -24,15 +29,12 @@ pub fn same(a: &Draft, b: &Draft) -> bool {
         return false;
     }
     let domains = domains([a, b]);
-    let count: usize = domains.values().map(Vec::len).product();
+    // A long conjunction fires in few cases, so a difference is found sooner by trying those first.
+    let rows = a.rows.iter().chain(&b.rows);
+    let changed = rows.filter(|row| !(a.rows.contains(row) && b.rows.contains(row)));
+    let likely = changed.flat_map(|row| cases(narrowed(&domains, row)).take(LIKELY_CASES));
     let (a, b) = (compile(&a.files()), compile(&b.files()));
-    (0..count).all(|step| {
-        let mut rest = step * STRIDE % count;
-        let mut given = json!({});
-        for (name, values) in &domains {
-            given[name] = values[rest % values.len()].clone();
-            rest /= values.len();
-        }
+    likely.chain(cases(domains.clone())).all(|given| {
         let before = run(&a, &given);
         assert!(
             matches!(before, Ok(_) | Err("no_match")),
@@ -73,8 +75,32 @@ fn run(decision: &Decision, given: &Value) -> Result<Conclusion, &'static str> {
     outcome.map(|it| it.conclusion).map_err(|error| error.code)
 }
 
+fn cases(domains: Domains<'_>) -> impl Iterator<Item = Value> {
+    let count: usize = domains.values().map(Vec::len).product();
+    (0..count).map(move |step| {
+        let mut rest = step * STRIDE % count;
+        let mut given = json!({});
+        for (name, values) in &domains {
+            given[name] = values[rest % values.len()].clone();
+            rest /= values.len();
+        }
+        given
+    })
+}
+
+/// With each boolean that a row tests fixed as the row wants it.
+fn narrowed<'a>(domains: &Domains<'a>, row: &'a Row) -> Domains<'a> {
+    let mut domains = domains.clone();
+    for cell in &row.cells {
+        if let Ok(holds) = cell.test.parse::<bool>() {
+            domains.insert(&cell.column, vec![json!(holds)]);
+        }
+    }
+    domains
+}
+
 /// For each input, one value from each stretch that the cells can tell apart.
-fn domains(drafts: [&Draft; 2]) -> BTreeMap<&str, Vec<Value>> {
+fn domains(drafts: [&Draft; 2]) -> Domains<'_> {
     let values = |column: &Column| match column.ty {
         ValueType::Boolean => vec![json!(true), json!(false)],
         ValueType::Number => {
