@@ -19,6 +19,9 @@ pub fn router() -> Router<App> {
         .route("/v1/sources", get(sources::list).post(sources::add))
         .route("/v1/sources/{sha256}", get(sources::find))
         .route("/v1/sources/{sha256}/document", get(sources::document))
+        .route("/v1/sources/{sha256}/changes", get(sources::changes))
+        .route("/v1/drafts/{name}/source", post(drafts::move_to_source))
+        .route("/v1/drafts/{name}/impact", get(runs::impact))
         .route("/v1/drafts", get(drafts::list).post(drafts::create))
         .route("/v1/drafts/{name}", get(drafts::find))
         .route(

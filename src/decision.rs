@@ -16,6 +16,7 @@ mod gate;
 mod judgement;
 pub mod limits;
 mod outline;
+mod recite;
 mod report;
 mod run;
 mod table;
@@ -45,7 +46,7 @@ pub use workflow::{FactOfRecord, Node, NodeKind, Shape, Workflow};
 use crate::files::Files;
 use crate::finding::Finding;
 use crate::policy::{
-    Behaviour, Case, CaseError, Checked, Claim, Malformed, Outcome, Policy, RulePlace,
+    Behaviour, Case, CaseError, Checked, Claim, Malformed, Outcome, Policy, Recital, RulePlace,
 };
 use crate::source::Source;
 
@@ -129,5 +130,9 @@ impl Policy for Decision {
 
     fn rules(&self) -> Vec<RulePlace> {
         outline::rule_places(self)
+    }
+
+    fn recite(&self, files: &Files, recital: &Recital<'_>) -> Option<Files> {
+        recite::recite(self, files, recital)
     }
 }

@@ -1,21 +1,18 @@
 //! Differences between two revisions of any kind: as unified text, and rule against rule.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+pub mod pairs;
+
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use similar::{Algorithm, DiffOp, TextDiff};
 
 use crate::files::Files;
 use crate::policy::RulePlace;
+use pairs::Pairs;
 
 /// Past this a diff is still right, but no longer the shortest.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
-
-/// How far each way an edited rule is looked for, among the rules that have no exact twin.
-const REACH: usize = 8;
-
-/// The share of their words that two rules must have in common to be one rule, edited.
-const LIKENESS: f32 = 0.5;
 
 pub fn lines<'a>(before: &'a str, after: &'a str) -> TextDiff<'a, 'a, str> {
     TextDiff::configure()
@@ -62,92 +59,16 @@ pub fn follow_line(operations: &[DiffOp], line: usize) -> Option<usize> {
 ///
 /// Rules pair by id where the author gave one, then by having the same text, then by likeness.
 pub fn pair_rules(before: &[RulePlace], after: &[RulePlace]) -> Vec<Option<usize>> {
-    let mut pairs = Pairs {
-        later: vec![None; before.len()],
-        taken: vec![false; after.len()],
-    };
-    pairs.join_equal(before, after, |rule| {
-        rule.named.then_some((&rule.file, &rule.rule))
-    });
-    pairs.join_equal(before, after, |rule| Some((&rule.file, &rule.text)));
-    pairs.join_alike(before, after);
-    pairs.later
-}
-
-struct Pairs {
-    later: Vec<Option<usize>>,
-    taken: Vec<bool>,
-}
-
-type Key = for<'a> fn(&'a RulePlace) -> Option<(&'a String, &'a String)>;
-
-impl Pairs {
-    fn join(&mut self, earlier: usize, later: usize) {
-        self.later[earlier] = Some(later);
-        self.taken[later] = true;
-    }
-
-    fn join_equal(&mut self, before: &[RulePlace], after: &[RulePlace], key: Key) {
-        let mut free: HashMap<_, VecDeque<usize>> = HashMap::new();
-        for (index, rule) in after
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !self.taken[*index])
-        {
-            if let Some(key) = key(rule) {
-                free.entry(key).or_default().push_back(index);
-            }
-        }
-        for (index, rule) in before.iter().enumerate() {
-            if self.later[index].is_none()
-                && let Some(twin) = key(rule).and_then(|key| free.get_mut(&key)?.pop_front())
-            {
-                self.join(index, twin);
-            }
-        }
-    }
-
-    /// The most alike pair first, so that a removed rule cannot claim its neighbour's edit.
-    fn join_alike(&mut self, before: &[RulePlace], after: &[RulePlace]) {
-        let mut free: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (index, rule) in after
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !self.taken[*index])
-        {
-            free.entry(&rule.file).or_default().push(index);
-        }
-        let mut candidates = Vec::new();
-        // Where the rule would stand if nothing had been added since the last pair.
-        let mut expected = 0;
-        for (earlier, rule) in before.iter().enumerate() {
-            if let (None, Some(free)) = (self.later[earlier], free.get(rule.file.as_str())) {
-                let middle = free.partition_point(|later| *later < expected);
-                let nearby = &free[middle.saturating_sub(REACH)..free.len().min(middle + REACH)];
-                // Two different ids say that these are different rules.
-                for &later in nearby
-                    .iter()
-                    .filter(|later| !(rule.named && after[**later].named))
-                {
-                    candidates.push((likeness(&rule.text, &after[later].text), earlier, later));
-                }
-            }
-            expected = self.later[earlier].unwrap_or(expected) + 1;
-        }
-        candidates.retain(|(likeness, ..)| *likeness >= LIKENESS);
-        candidates.sort_by(|left, right| right.0.total_cmp(&left.0));
-        for (_, earlier, later) in candidates {
-            if self.later[earlier].is_none() && !self.taken[later] {
-                self.join(earlier, later);
-            }
-        }
-    }
-}
-
-fn likeness(left: &str, right: &str) -> f32 {
-    let left: BTreeSet<&str> = left.split_whitespace().collect();
-    let right: BTreeSet<&str> = right.split_whitespace().collect();
-    2.0 * left.intersection(&right).count() as f32 / (left.len() + right.len()).max(1) as f32
+    Pairs::new(before, after)
+        .equal(|rule| rule.named.then_some((&rule.file, &rule.rule)))
+        .equal(|rule| Some((&rule.file, &rule.text)))
+        // Two different ids say that these are different rules.
+        .alike(
+            |rule| &rule.file,
+            |rule| &rule.text,
+            |old, new| !(old.named && new.named),
+        )
+        .finish()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` maps the modules and states the invariants.
 
+pub mod amendment;
 pub mod api;
 pub mod audit;
 pub mod cli;

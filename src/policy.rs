@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::files::Files;
 use crate::finding::{CheckRun, Finding, Marker};
 use crate::source::Source;
 
@@ -29,6 +30,23 @@ pub trait Policy: Any + Send + Sync {
 
     /// The parts that a comment can be attached to, in the order of their files.
     fn rules(&self) -> Vec<RulePlace>;
+
+    /// This revision's files with their citations changed and nothing else, if that can be done safely.
+    fn recite(&self, files: &Files, recital: &Recital<'_>) -> Option<Files>;
+}
+
+/// How a draft's citations change for another version of its source.
+pub struct Recital<'a> {
+    /// What to write in place of a clause id; `None` leaves it as it is.
+    pub new_id: &'a dyn Fn(&str) -> Option<String>,
+    pub source_sha256: &'a str,
+}
+
+/// Whether two results are the same, with numbers compared by value: 12.5 is 12.50.
+pub fn same_outputs(left: &Value, right: &Value) -> bool {
+    use crate::feel::Value as Exact;
+    left == right
+        || matches!((Exact::from_json(left), Exact::from_json(right)), (Ok(left), Ok(right)) if left == right)
 }
 
 /// Why files are not a draft of their kind.

@@ -64,6 +64,20 @@ impl Report {
             .filter(move |finding| finding.severity == severity)
     }
 
+    pub fn unfinished_checks(&self) -> impl Iterator<Item = &CheckRun> {
+        self.checks
+            .iter()
+            .filter(|check| !check.unchecked.is_empty())
+    }
+
+    /// How many of the findings one check reported.
+    pub fn found_by(&self, check: &CheckRun) -> usize {
+        self.findings
+            .iter()
+            .filter(|finding| check.codes.contains(&finding.code))
+            .count()
+    }
+
     /// Promise 5: every operative clause is cited or marked. A citation covers no limb below it.
     fn mark_unaddressed(&mut self, source: &Source) {
         let marked: HashSet<String> = self

@@ -1,6 +1,7 @@
 //! The use cases. Pages, the API and commands all come through here, and it alone owns
 //! permissions, transactions and audit records.
 
+pub mod amendments;
 pub mod audit;
 pub mod caller;
 pub mod compare;
@@ -8,6 +9,8 @@ pub mod content;
 pub mod drafts;
 mod error;
 pub mod gate;
+pub mod impact;
+mod judgement;
 pub mod login;
 pub mod notes;
 pub mod paging;

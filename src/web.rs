@@ -1,7 +1,7 @@
 //! The pages, for people. They are rendered on the server and work without JavaScript.
 
 mod account;
-
+mod amendments;
 mod assets;
 mod audit;
 mod changes;
@@ -14,7 +14,9 @@ mod draft_list;
 mod editor;
 mod files;
 mod form;
+mod impact;
 mod inbox;
+mod judgement;
 mod login;
 mod markup;
 mod outcome;
@@ -64,6 +66,9 @@ pub fn router(app: &App) -> Router<App> {
         .merge(editor::routes())
         .merge(preview::routes())
         .merge(runs::routes())
+        .merge(judgement::routes())
+        .merge(impact::routes())
+        .merge(amendments::routes())
         .fallback(page::no_page)
         .layer(middleware::from_fn_with_state(
             app.clone(),

@@ -8,7 +8,15 @@ const EXCERPT_CHARS: usize = 120;
 /// `1 rule`, `3 rules`.
 pub fn count(number: usize, noun: &str) -> String {
     let ending = if number == 1 { "" } else { "s" };
-    format!("{number} {noun}{ending}")
+    format!("{} {noun}{ending}", grouped(number))
+}
+
+/// `2,000`.
+pub fn grouped(number: usize) -> String {
+    match number {
+        ..1_000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1_000), number % 1_000),
+    }
 }
 
 /// `a`, `a and b`, `a, b and c`.

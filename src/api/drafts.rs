@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::extract::{Agent, Path, Post, Query, shape};
 use crate::audit::Entry;
 use crate::files::Files;
-use crate::finding::{Finding, Marker};
+use crate::finding::{CheckRun, Finding, Marker};
 use crate::http::{App, body};
 use crate::kind::Kind;
 use crate::party::{Party, Scope};
@@ -21,6 +21,7 @@ use crate::provenance::{Declared, Pin};
 use crate::review::Status;
 use crate::review::receipt::Receipt;
 use crate::review::round::Turn;
+use crate::service::amendments::SourceUpdate;
 use crate::service::caller::Caller;
 use crate::service::drafts::{DraftView, Provenance};
 use crate::service::paging::{Page, Paging};
@@ -42,6 +43,10 @@ pub struct DraftResponse {
     provenance: Provenance,
     findings: Vec<Finding>,
     unmapped: Vec<Marker>,
+    checks: Vec<CheckRun>,
+    /// Newer versions of the source, for the latest revision and for the one in force.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    source_updates: Vec<Arc<SourceUpdate>>,
     review: ReviewState,
     sign_offs: Vec<SignOff>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,6 +90,8 @@ impl From<DraftView> for DraftResponse {
             provenance,
             findings: report.findings,
             unmapped: report.unmapped,
+            checks: report.checks,
+            source_updates: Vec::new(),
             files: None,
         }
     }
@@ -190,7 +197,32 @@ pub async fn find(
     Agent(caller): Agent,
     Path(name): Path<String>,
 ) -> Result<Json<DraftResponse>> {
-    Ok(Json(app.service.draft(&caller, &name, None).await?.into()))
+    let view = app.service.draft(&caller, &name, None).await?;
+    let source_updates = app.service.source_updates(&caller, &name).await?;
+    Ok(Json(DraftResponse {
+        source_updates,
+        ..view.into()
+    }))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MoveRequest {
+    base: i64,
+    source_sha256: String,
+}
+
+pub async fn move_to_source(
+    State(app): State<App>,
+    Path(name): Path<String>,
+    post: Post,
+) -> Result<Response> {
+    let (caller, request): (_, MoveRequest) = post.requiring(Scope::Draft)?.json().await?;
+    Ok(created(
+        app.service
+            .move_to_source(&caller, &name, request.base, &request.source_sha256)
+            .await?,
+    ))
 }
 
 pub async fn find_revision(

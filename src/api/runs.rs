@@ -16,7 +16,7 @@ use crate::service::Result;
 use crate::service::drafts::Provenance;
 use crate::service::paging::{Page, Paging};
 use crate::service::runs::{RunRequest, RunView};
-use crate::store::runs::{RunStatus, RunSummary};
+use crate::store::runs::{Judgement, RunStatus, RunSummary};
 use crate::time::Time;
 
 #[derive(Serialize)]
@@ -54,6 +54,7 @@ struct RunResponse<'a> {
     function: Option<&'a str>,
     inputs: &'a Value,
     questions: &'a [Question],
+    judgements: &'a [Judgement],
     trace: &'a Value,
     unmapped: &'a [Marker],
     provenance: &'a Provenance,
@@ -65,6 +66,7 @@ fn respond(RunView { run, signed }: &RunView) -> Response {
         function: run.function.as_deref(),
         inputs: &run.inputs,
         questions: &run.questions,
+        judgements: &run.judgements,
         trace: &run.trace,
         unmapped: &signed.unmapped,
         provenance: &signed.provenance,
@@ -147,5 +149,39 @@ pub async fn replay(
     Ok(Json(ReplayResponse {
         identical: replay.identical,
         outputs: replay.outputs,
+    }))
+}
+
+#[derive(Deserialize)]
+pub struct ImpactQuery {
+    revision: Option<i64>,
+}
+
+#[derive(Serialize)]
+pub struct ImpactResponse {
+    revision: i64,
+    replayed: usize,
+    /// The ids of the runs whose outcome would change.
+    changed: Vec<String>,
+    cut_short: bool,
+}
+
+pub async fn impact(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(name): Path<String>,
+    Query(query): Query<ImpactQuery>,
+) -> Result<Json<ImpactResponse>> {
+    let impact = app.service.impact(&caller, &name, query.revision).await?;
+    let changed = impact
+        .changed
+        .into_iter()
+        .map(|changed| changed.run.id)
+        .collect();
+    Ok(Json(ImpactResponse {
+        revision: impact.revision,
+        replayed: impact.replayed,
+        changed,
+        cut_short: impact.cut_short,
     }))
 }

@@ -106,3 +106,23 @@ pub async fn list(
 ) -> Result<Json<Page<SourceVersion>>> {
     Ok(Json(app.service.list_sources(&caller, &paging).await?))
 }
+
+#[derive(Deserialize)]
+pub struct ChangesQuery {
+    from: String,
+}
+
+pub async fn changes(
+    State(app): State<App>,
+    Agent(caller): Agent,
+    Path(sha256): Path<String>,
+    Query(query): Query<ChangesQuery>,
+) -> Result<Response> {
+    let amendment = app.service.amendment(&caller, &query.from, &sha256).await?;
+    let name = app.service.source(&caller, &sha256).await?.upload.name;
+    let overtaken = app.service.drafts_overtaken(&caller, Some(&name)).await?;
+    Ok(
+        Json(serde_json::json!({ "changes": amendment.changes, "drafts_in_force": overtaken }))
+            .into_response(),
+    )
+}

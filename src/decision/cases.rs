@@ -7,9 +7,8 @@ use super::limits::{MAX_TEST_CASES, MAX_TEST_STEPS};
 use super::report::{Report, listed};
 use super::run::{self, Work};
 use super::{Decision, format};
-use crate::feel::Value;
 use crate::finding::Finding;
-use crate::policy::{Case, CaseError, Conclusion};
+use crate::policy::{Case, CaseError, Conclusion, same_outputs};
 use crate::wording::excerpt;
 use crate::yaml::Node;
 
@@ -149,19 +148,19 @@ impl Expectation {
         match (self, actual) {
             (Self::Outputs(Json::Object(nodes)), Ok(Conclusion::Completed(actual))) if partly => {
                 nodes.iter().all(|(id, expected)| {
-                    actual.get(id).is_some_and(|actual| same(expected, actual))
+                    actual
+                        .get(id)
+                        .is_some_and(|actual| same_outputs(expected, actual))
                 })
             }
-            (Self::Outputs(expected), Ok(Conclusion::Completed(actual))) => same(expected, actual),
+            (Self::Outputs(expected), Ok(Conclusion::Completed(actual))) => {
+                same_outputs(expected, actual)
+            }
             (Self::Error(code), Err(error)) => *code == error.code,
             (Self::AwaitingJudgement, Ok(Conclusion::AwaitingJudgement(_))) => true,
             _ => false,
         }
     }
-}
-
-fn same(a: &Json, b: &Json) -> bool {
-    matches!((Value::from_json(a), Value::from_json(b)), (Ok(a), Ok(b)) if a == b)
 }
 
 fn failure(test: &TestCase, actual: &Result<Conclusion, CaseError>) -> Finding {

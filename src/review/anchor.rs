@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use similar::DiffOp;
 
+use crate::amendment::Amendment;
 use crate::diff;
 use crate::files::Files;
 use crate::policy::RulePlace;
@@ -125,8 +126,8 @@ pub struct Continuation {
     rules: HashMap<(String, String), String>,
     /// The edit to each file that is in both revisions.
     edits: HashMap<String, Vec<DiffOp>>,
-    /// By earlier id; `None` while the source stays the same.
-    clauses: Option<HashMap<String, String>>,
+    /// `None` while the source stays the same.
+    clauses: Option<Amendment>,
 }
 
 impl Continuation {
@@ -148,8 +149,10 @@ impl Continuation {
             ))
         });
         let clauses = match (before.source, after.source) {
-            (Some(old), Some(new)) if old.text() != new.text() => Some(continue_clauses(old, new)),
-            (Some(_), None) => Some(HashMap::new()),
+            (Some(old), Some(new)) if old.text() != new.text() => {
+                Some(Amendment::between(old, new))
+            }
+            (Some(_), None) => Some(Amendment::default()),
             _ => None,
         };
         Self {
@@ -163,7 +166,7 @@ impl Continuation {
     pub fn follow(&self, anchor: &Anchor) -> Option<Anchor> {
         let edit = anchor.file.as_ref().and_then(|file| self.edits.get(file));
         let clause = match (&anchor.clause, &self.clauses) {
-            (Some(id), Some(clauses)) => clauses.get(id).cloned(),
+            (Some(id), Some(clauses)) => clauses.carry(id).map(str::to_owned),
             (id, _) => id.clone(),
         };
         let rule = anchor
@@ -187,13 +190,4 @@ impl Continuation {
         };
         (followed != Anchor::default() || *anchor == Anchor::default()).then_some(followed)
     }
-}
-
-fn continue_clauses(before: &Source, after: &Source) -> HashMap<String, String> {
-    let kept = before
-        .clauses()
-        .iter()
-        .filter(|clause| after.clause(&clause.id).is_some());
-    kept.map(|clause| (clause.id.clone(), clause.id.clone()))
-        .collect()
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
+use super::amendments::SourceUpdate;
 use super::caller::Caller;
 use super::gate::Signed;
 use super::sources::PinnedSource;
 use super::{Error, Result, Service, drafts};
+use crate::amendment::Amendment;
 use crate::files::Files;
 use crate::party::Scope;
 use crate::policy::{Policy, RulePlace};
@@ -101,6 +103,10 @@ pub(super) struct Caches {
     pub compiled: Shelf<Compiled>,
     /// By draft and revision. Only the gate fills it.
     pub signed: Shelf<Arc<Signed>>,
+    /// By the two hashes.
+    pub amendments: Shelf<Arc<Amendment>>,
+    /// By draft, revision and upload.
+    pub source_updates: Shelf<Arc<SourceUpdate>>,
 }
 
 impl Error {

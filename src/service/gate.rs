@@ -9,6 +9,7 @@ use super::drafts::{self, Provenance};
 use super::{Error, Result, Service};
 use crate::finding::Marker;
 use crate::store::drafts::{Draft, DraftId};
+use crate::store::runs::Run;
 
 /// A revision whose stored files hash to the digest that people signed. None of it can change.
 pub struct Signed {
@@ -19,8 +20,8 @@ pub struct Signed {
     pub unmapped: Vec<Marker>,
 }
 
-/// Leave to run the revision that was in force when it was given. The store tests that again as it
-/// records the run.
+/// Leave to run a signed revision, or to finish a run of one. The store tests again, as it records
+/// the run, that no revocation has come in between.
 pub struct Permit {
     draft_id: DraftId,
     signed: Arc<Signed>,
@@ -40,7 +41,30 @@ pub(super) fn not_signed_off(message: String) -> Error {
     Error::conflict("not_signed_off", message)
 }
 
+pub(super) fn revoked_meanwhile(run: &Run) -> Error {
+    let name = &run.summary.draft;
+    not_signed_off(format!(
+        "{name} was revoked after this run began, so the run cannot complete. Its caller must ask again."
+    ))
+}
+
 impl Service {
+    /// A run that waited finishes under the revision that it began with, even if another has been
+    /// signed since, but never after a revocation.
+    pub(super) async fn permit_to_finish(&self, draft: &Draft, run: &Run) -> Result<Permit> {
+        let enactments = self.store.read().await?.list_enactments(draft.id).await?;
+        if enactments
+            .iter()
+            .any(|enactment| enactment.stops(run.summary.revision))
+        {
+            return Err(revoked_meanwhile(run));
+        }
+        Ok(Permit {
+            draft_id: draft.id,
+            signed: self.signed(draft, run.summary.revision).await?,
+        })
+    }
+
     /// What is in force is read from the database every time, so a revocation on any server holds.
     pub(super) async fn permit(&self, name: &str, wanted: Option<i64>) -> Result<Permit> {
         let draft = drafts::find(&mut self.store.read().await?, name).await?;

@@ -42,7 +42,7 @@ pub struct Replay {
 }
 
 /// A conclusion as a run records it.
-fn record(conclusion: Conclusion) -> (RunStatus, Option<Value>, Vec<Question>) {
+pub(super) fn record(conclusion: Conclusion) -> (RunStatus, Option<Value>, Vec<Question>) {
     match conclusion {
         Conclusion::Completed(outputs) => (RunStatus::Completed, Some(outputs), Vec::new()),
         Conclusion::AwaitingJudgement(questions) => (RunStatus::AwaitingJudgement, None, questions),
@@ -50,7 +50,7 @@ fn record(conclusion: Conclusion) -> (RunStatus, Option<Value>, Vec<Question>) {
 }
 
 /// Evaluates off the request threads, but without queueing behind checks.
-async fn evaluate(
+pub(super) async fn evaluate(
     content: &Content,
     inputs: &Value,
     function: Option<&str>,
@@ -114,6 +114,7 @@ impl Service {
                 inputs: Json(request.inputs.clone()),
                 questions: Json(questions),
                 trace: Json(outcome.trace),
+                judgements: Vec::new(),
             };
             let mut tx = self.store.write_run().await?;
             if tx.insert_run(&permit, &run).await? {
@@ -126,7 +127,7 @@ impl Service {
         )))
     }
 
-    async fn load_run(&self, id: &str) -> Result<RunView> {
+    pub(super) async fn load_run(&self, id: &str) -> Result<RunView> {
         let mut conn = self.store.read().await?;
         let run = conn
             .find_run(id)
@@ -184,7 +185,7 @@ impl Service {
             &signed.content,
             &run.inputs,
             run.function.as_deref(),
-            Answers::new(),
+            run.answers(),
         )
         .await?
         else {

@@ -165,6 +165,10 @@ impl Service {
 
     pub async fn source(&self, caller: &Caller, hash: &str) -> Result<PinnedSource> {
         caller.require(Scope::Read)?;
+        self.known_source(hash).await
+    }
+
+    pub(super) async fn known_source(&self, hash: &str) -> Result<PinnedSource> {
         self.pinned_source(hash).await?.ok_or_else(|| unknown(hash))
     }
 

@@ -10,6 +10,7 @@ use super::drafts::{self, DraftView};
 use super::sources::{Document, ReadDocument};
 use super::standing::{self, Standing};
 use super::{Error, Result, Service, repeat, text};
+use crate::amendment::Amendment;
 use crate::files::Files;
 use crate::kind::Kind;
 use crate::party::{Party, Scope};
@@ -85,8 +86,10 @@ impl Service {
             next_progress(&standing, base, &caller.party())?;
             let earlier = conn.list_revisions(standing.draft.id).await?;
             drop(conn);
-            let prepared = self
+            let mut prepared = self
                 .prepare(caller, standing.draft.kind, submission, &earlier)
+                .await?;
+            self.warn_of_stale_citations(&standing, &mut prepared)
                 .await?;
             let continuation = self.continuation(&standing, &prepared).await?;
 
@@ -216,6 +219,43 @@ impl Service {
         };
         origin.source_doc.get_or_insert(name);
         Ok(Some(source))
+    }
+
+    /// A clause's number can pass to another clause between versions of a source, and a citation
+    /// that was left as it was would then be wrong without failing.
+    async fn warn_of_stale_citations(
+        &self,
+        standing: &Standing,
+        next: &mut Prepared,
+    ) -> Result<()> {
+        let hashes = (
+            &standing.latest.origin.source_sha256,
+            &next.revision.origin.source_sha256,
+        );
+        let ((Some(old), Some(new)), Some(after)) = (hashes, next.source.clone()) else {
+            return Ok(());
+        };
+        if old == new {
+            return Ok(());
+        }
+        let before = match self.known_source(old).await {
+            Err(error) if error.code == "digest_mismatch" => return Ok(()),
+            pinned => pinned?.source,
+        };
+        let cited = self
+            .store
+            .read()
+            .await?
+            .report(standing.draft.id, standing.latest.number)
+            .await?
+            .cited;
+        let amendment = self
+            .compute(move || Amendment::between(&before, &after))
+            .await?;
+        let findings = &mut next.report.findings;
+        findings.splice(0..0, amendment.stale_citations(&cited, &next.report.cited));
+        findings.sort_by_key(|finding| finding.severity);
+        Ok(())
     }
 
     async fn continuation(&self, standing: &Standing, next: &Prepared) -> Result<Continuation> {

@@ -96,7 +96,8 @@ column!([] DraftId, i64, |id| Ok(DraftId(id)));
 column!([T: DeserializeOwned] Json<T>, String, |text: String| Ok(Json(serde_json::from_str(&text)?)));
 
 /// A value stored as JSON text. Text, unlike `jsonb`, keeps each number's digits and each key's place.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[serde(transparent)]
 pub struct Json<T>(pub T);
 
 impl<T> Deref for Json<T> {

@@ -166,6 +166,26 @@ impl Conn {
         .await
     }
 
+    /// Each draft, with its revision in force, whose source has had a later upload under its name.
+    pub async fn in_force_on_older_sources(
+        &mut self,
+        source_name: Option<&str>,
+    ) -> Result<Vec<DraftSummary>> {
+        sql(concat!(
+            "SELECT drafts.*, ",
+            revision_columns!(),
+            ", updated_at AS since FROM revisions JOIN drafts ON drafts.id = draft_id AND number = in_force
+             WHERE source_sha256 IN (
+                 SELECT older.sha256 FROM source_versions AS older
+                 JOIN source_versions AS newer ON newer.name = older.name AND newer.version = older.version + 1
+                 WHERE $1 IN ('', older.name))
+             ORDER BY drafts.id"
+        ))
+        .bind(source_name.unwrap_or_default())
+        .all(self)
+        .await
+    }
+
     pub async fn find_revision(&mut self, draft: DraftId, number: i64) -> Result<Option<Revision>> {
         sql(concat!(
             "SELECT ",

@@ -7,7 +7,7 @@ use sqlx::FromRow;
 use super::drafts::DraftId;
 use super::{Conn, Json, Result, Tx, sql};
 use crate::party::Party;
-use crate::policy::Question;
+use crate::policy::{Answers, Question};
 use crate::service::gate::Permit;
 use crate::time::Time;
 
@@ -44,6 +44,37 @@ pub struct Run {
     /// What a person must still answer.
     pub questions: Json<Vec<Question>>,
     pub trace: Json<Value>,
+    /// What people have answered, in order.
+    #[sqlx(skip)]
+    pub judgements: Vec<Judgement>,
+}
+
+impl Run {
+    pub fn answers(&self) -> Answers {
+        self.judgements
+            .iter()
+            .map(|judgement| (judgement.question.id.clone(), judgement.answer.0.clone()))
+            .collect()
+    }
+}
+
+/// One person's answer to one question of a run.
+#[derive(Debug, Clone, FromRow, Serialize)]
+pub struct Judgement {
+    pub question: Json<Question>,
+    pub answer: Json<Value>,
+    pub reason: String,
+    pub judged_by: String,
+    pub judged_at: Time,
+}
+
+/// The condition, on a row of `runs`, that no revocation has come since the run began. Later
+/// revisions count: revoking one means that nothing of the draft runs.
+macro_rules! not_revoked_since {
+    () => {
+        "NOT EXISTS (SELECT 1 FROM enactments WHERE enactments.draft_id = runs.draft_id
+                     AND enactments.revision >= runs.revision AND revoked_at IS NOT NULL)"
+    };
 }
 
 macro_rules! select_summaries {
@@ -61,7 +92,70 @@ const LAST_ID: &str = "ffffffff-ffff-ffff-ffff-ffffffffffff";
 
 impl Conn {
     pub async fn find_run(&mut self, id: &str) -> Result<Option<Run>> {
-        sql("SELECT runs.*, name AS draft FROM runs JOIN drafts ON drafts.id = draft_id WHERE runs.id = $1").bind(id).optional(self).await
+        let query = sql(
+            "SELECT runs.*, name AS draft FROM runs JOIN drafts ON drafts.id = draft_id WHERE runs.id = $1",
+        );
+        let Some(mut run) = query.bind(id).optional::<Run>(self).await? else {
+            return Ok(None);
+        };
+        run.judgements = self.judgements(id).await?;
+        Ok(Some(run))
+    }
+
+    pub async fn judgements(&mut self, run: &str) -> Result<Vec<Judgement>> {
+        sql("SELECT * FROM judgements WHERE run_id = $1 ORDER BY position")
+            .bind(run)
+            .all(self)
+            .await
+    }
+
+    /// The ids of the runs that wait for a person and can still complete, oldest first.
+    pub async fn awaiting_runs(&mut self, after: Option<&str>, limit: i64) -> Result<Vec<String>> {
+        sql(concat!(
+            "SELECT id FROM runs WHERE status = 'awaiting_judgement' AND id > $1 AND ",
+            not_revoked_since!(),
+            " ORDER BY id LIMIT $2"
+        ))
+        .bind(after.unwrap_or_default())
+        .bind(limit)
+        .column(self)
+        .await
+    }
+
+    /// Newest first, with their judgements and without their traces.
+    pub async fn completed_runs(
+        &mut self,
+        draft: DraftId,
+        before: Option<&str>,
+        limit: i64,
+    ) -> Result<Vec<Run>> {
+        let before = before.unwrap_or(LAST_ID);
+        let mut runs: Vec<Run> = sql(
+            "SELECT runs.id, name AS draft, revision, digest, caller, runs.status, started_at, outputs,
+                    entry_point, inputs, questions, 'null' AS trace
+             FROM runs JOIN drafts ON drafts.id = draft_id
+             WHERE draft_id = $1 AND runs.id < $2 AND runs.status = 'completed' ORDER BY runs.id DESC LIMIT $3",
+        )
+        .bind(draft)
+        .bind(before)
+        .bind(limit)
+        .all(self)
+        .await?;
+        let oldest = runs.last().map_or(before, |run| &run.summary.id);
+        let judged: Vec<String> =
+            sql("SELECT DISTINCT run_id FROM judgements WHERE run_id >= $1 AND run_id < $2")
+                .bind(oldest)
+                .bind(before)
+                .column(self)
+                .await?;
+        let judged: std::collections::HashSet<String> = judged.into_iter().collect();
+        for run in runs
+            .iter_mut()
+            .filter(|run| judged.contains(&run.summary.id))
+        {
+            run.judgements = self.judgements(&run.summary.id).await?;
+        }
+        Ok(runs)
     }
 
     /// Newest first.
@@ -87,6 +181,47 @@ impl Conn {
 }
 
 impl Tx {
+    /// Records a waiting run's judgements from `first_new` on, and what they made of it. Gives `false`,
+    /// and records nothing, if a revocation has come since the run began.
+    pub async fn resume_run(
+        &mut self,
+        permit: &Permit,
+        run: &Run,
+        first_new: usize,
+    ) -> Result<bool> {
+        let updated = sql(concat!(
+            "UPDATE runs SET status = $4, outputs = $5, questions = $6, trace = $7
+             WHERE id = $1 AND draft_id = $2 AND digest = $3 AND status = 'awaiting_judgement' AND ",
+            not_revoked_since!()
+        ))
+        .bind(&run.summary.id)
+        .bind(permit.draft_id())
+        .bind(&permit.signed().digest)
+        .bind(run.summary.status)
+        .bind_optional_json(run.summary.outputs.as_deref())
+        .bind_json(&run.questions)
+        .bind_json(&run.trace)
+        .execute(self)
+        .await?;
+        if updated == 0 {
+            return Ok(false);
+        }
+        for (position, judgement) in (0_i64..).zip(&run.judgements).skip(first_new) {
+            sql("INSERT INTO judgements (run_id, position, question, answer, reason, judged_by, judged_at)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7)")
+            .bind(&run.summary.id)
+            .bind(position)
+            .bind_json(&judgement.question)
+            .bind_json(&judgement.answer)
+            .bind(&judgement.reason)
+            .bind(&judgement.judged_by)
+            .bind(judgement.judged_at)
+            .apply(self)
+            .await?;
+        }
+        Ok(true)
+    }
+
     /// Promise 1: records a run, which takes the gate's permit. Gives `false`, and records nothing,
     /// if the permitted revision has ceased to be in force since the permit was given.
     pub async fn insert_run(&mut self, permit: &Permit, run: &Run) -> Result<bool> {

@@ -29,6 +29,13 @@ pub struct Enactment {
     pub revoked_reason: Option<String>,
 }
 
+impl Enactment {
+    /// Whether it was revoked after a run of this revision began.
+    pub fn stops(&self, revision: i64) -> bool {
+        self.revision >= revision && self.revoked_at.is_some()
+    }
+}
+
 impl Conn {
     /// Oldest first.
     pub async fn list_sign_offs(&mut self, draft: DraftId) -> Result<Vec<SignOff>> {

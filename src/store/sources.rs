@@ -28,6 +28,15 @@ pub struct SourceVersion {
 }
 
 impl Conn {
+    /// The latest upload under any name that these bytes have had.
+    pub async fn newest_version(&mut self, sha256: &str) -> Result<Option<SourceVersion>> {
+        sql("SELECT * FROM source_versions WHERE name IN (SELECT name FROM source_versions WHERE sha256 = $1)
+             ORDER BY id DESC LIMIT 1")
+        .bind(sha256)
+        .optional(self)
+        .await
+    }
+
     pub async fn find_source(&mut self, sha256: &str) -> Result<Option<StoredSource>> {
         sql("SELECT bytes, split, split_sha256 FROM sources WHERE sha256 = $1")
             .bind(sha256)

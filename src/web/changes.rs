@@ -13,10 +13,12 @@ use similar::ChangeTag;
 use super::decision;
 use super::draft_head::{DraftHead, Tab};
 use super::form::Query;
+use super::impact::Headline;
 use super::markup::Markup;
 use super::page::{Frame, PageResult, show};
 use super::permalinks::Permalinks;
 use super::values::Values;
+use crate::amendment::Amendment;
 use crate::http::{App, download};
 use crate::kind::Kind;
 use crate::policy::Behaviour;
@@ -51,6 +53,7 @@ struct ChangesPage {
     identical: bool,
     unfolded: bool,
     behaviour: BehaviourPart,
+    impact: Headline,
     headings: Vec<Heading>,
     grids: Vec<Grid>,
     pager: Markup,
@@ -86,6 +89,7 @@ async fn show_changes(
     if !notes.visited.contains(&to) {
         service.record_visit(&person, &name, to).await?;
     }
+    let impact = Headline::new(&name, &service.impact(&caller, &name, Some(to)).await?);
     let page = query.optional("page")?.unwrap_or(1);
     let text_page = query.optional("text_page")?.unwrap_or(1);
     let unfolded = query.has("unchanged");
@@ -122,6 +126,7 @@ async fn show_changes(
             from,
             to,
             unfolded,
+            impact,
             headings,
             grids,
             pager,
@@ -177,10 +182,19 @@ fn sheets(comparison: &Comparison, earlier: &DraftView, later: &DraftView) -> Ve
     if let (Some(old), Some(new)) = (&before.pinned, &after.pinned)
         && old.upload.sha256 != new.upload.sha256
     {
+        // A clause is the same row under its new number, and a reused number is not.
+        let amendment = Amendment::between(&old.source, &new.source);
+        let mut old_clauses = clauses(before);
+        for row in &mut old_clauses.rows {
+            let id = amendment
+                .carry(&row.label)
+                .map_or_else(|| format!("removed {}", row.label), str::to_owned);
+            (row.identity.rule, row.identity.text) = (id.clone(), id);
+        }
         sheets.push(SheetChange::new(
             "The words of the source",
             "clause",
-            clauses(before),
+            old_clauses,
             clauses(after),
         ));
     }
@@ -239,11 +253,13 @@ struct BehaviourPart {
     to: i64,
     witnesses: Vec<Witness>,
     left_out: usize,
+    notes: Vec<String>,
 }
 
 impl askama::filters::HtmlSafe for BehaviourPart {}
 
 struct Witness {
+    region: String,
     inputs: Values,
     /// Before and after: the revision, its outcome, and where to try it.
     outcomes: [(i64, Values, Option<String>); 2],
@@ -256,6 +272,7 @@ impl BehaviourPart {
             .iter()
             .take(MAX_WITNESSES)
             .map(|change| Witness {
+                region: change.region.clone(),
                 inputs: Values::new(&change.witness),
                 outcomes: [(from, &change.before), (to, &change.after)].map(|(links, outcome)| {
                     let preview = can_preview.then(|| links.preview(&change.witness));
@@ -272,6 +289,7 @@ impl BehaviourPart {
             from: from.revision,
             to: to.revision,
             witnesses: witnesses.collect(),
+            notes: behaviour.notes.clone(),
             left_out: behaviour.changes.len().saturating_sub(MAX_WITNESSES),
         }
     }
@@ -302,7 +320,7 @@ mod tests {
     #[test]
     fn only_a_proof_is_shown_as_no_change() {
         assert!(shown(Some(true), vec![]).contains("No outcome changes"));
-        assert!(shown(None, vec![]).contains("Outcomes not checked"));
+        assert!(shown(None, vec![]).contains("Outcomes could not be compared"));
         assert!(shown(Some(false), vec![]).contains("Some outcomes change"));
     }
 

@@ -1,5 +1,6 @@
 //! What the pages show of the `decision` kind.
 
+pub mod answers;
 pub mod changes;
 pub mod fields;
 pub mod graph;

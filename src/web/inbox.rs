@@ -8,9 +8,11 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 
+use super::amendments::Overtaken;
 use super::connection::ServiceUrl;
 use super::cursor::{PageLinks, paging};
 use super::form::{Form, Query};
+use super::judgement::WaitingRuns;
 use super::page::{Frame, PageResult, show};
 use crate::example;
 use crate::http::App;
@@ -23,7 +25,8 @@ use crate::store::drafts::{DraftFilter, DraftSummary};
 use crate::time::Time;
 use crate::wording::{count, list};
 
-const RECENT_DRAFTS: i64 = 8;
+/// How many lines each of the shorter lists has.
+const SHORT_LIST: i64 = 8;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -39,6 +42,9 @@ struct InboxPage {
     pages: PageLinks,
     recent: Vec<DraftSummary>,
     service_url: String,
+    runs: WaitingRuns,
+    more_runs: bool,
+    overtaken: Overtaken,
 }
 
 struct Waiting {
@@ -98,10 +104,12 @@ async fn view(
     let awaited = app.service.inbox(&person, &paging).await?;
     let few = Paging {
         cursor: None,
-        limit: Some(RECENT_DRAFTS),
+        limit: Some(SHORT_LIST),
     };
     let (caller, everything) = (person.caller(), DraftFilter::default());
     let recent = app.service.list_drafts(&caller, &everything, &few).await?;
+    let runs = app.service.awaiting_runs(&person, &few).await?;
+    let overtaken = Overtaken(app.service.drafts_overtaken(&caller, None).await?);
     let now = Time::now();
     let page = InboxPage {
         frame: Frame::new(&person, "/", "Inbox"),
@@ -109,6 +117,9 @@ async fn view(
         waiting: awaited.map(|awaited| Waiting::new(awaited, now)).items,
         recent: recent.items,
         service_url,
+        more_runs: runs.next.is_some(),
+        runs: WaitingRuns::new(runs.items),
+        overtaken,
     };
     show(&page, &page.frame)
 }

@@ -3,19 +3,21 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use super::cursor::{self, PageLinks};
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form, Query};
+use super::judgement::{AnswerForm, answer_form};
 use super::outcome::Account;
 use super::page::{Frame, PageResult, show};
 use super::permalinks::Permalinks;
 use super::values::Values;
 use crate::http::App;
-use crate::service::Service;
 use crate::service::caller::Person;
 use crate::service::runs::{Replay, RunView};
+use crate::service::{Error, Service};
 use crate::store::runs::{Run, RunStatus, RunSummary};
 use crate::store::sign_offs::{Enactment, SignOff};
 use crate::wording::count;
@@ -25,6 +27,7 @@ pub fn routes() -> Router<App> {
         .route("/runs", get(list_all))
         .route("/drafts/{name}/runs", get(list_of_draft))
         .route("/runs/{id}", get(show_run).post(replay))
+        .route("/runs/{id}/judgement", axum::routing::post(judge))
 }
 
 #[derive(Template)]
@@ -107,10 +110,69 @@ struct RunPage {
     in_force: Option<i64>,
     unmapped: usize,
     replay: Option<Replay>,
+    /// `None` unless the run waits, can still complete, and this person may answer.
+    answers: Option<Box<dyn AnswerForm>>,
+    /// Whether a revocation has stopped it from ever completing.
+    stopped: bool,
+    typed: Fields,
+}
+
+/// What a post has to add to a run's page.
+#[derive(Default)]
+struct Posted {
+    replay: Option<Replay>,
+    typed: Fields,
+    error: Option<Error>,
+}
+
+async fn judge(
+    State(app): State<App>,
+    person: Person,
+    Path(id): Path<String>,
+    Form(typed): Form,
+) -> PageResult {
+    let (service, caller) = (&app.service, person.caller());
+    let attempt = async {
+        let view = service.find_run(&caller, &id).await?;
+        let links = Permalinks::new(&view.run.summary.draft, view.run.summary.revision);
+        let kind = service
+            .draft(&caller, &links.name, Some(links.revision))
+            .await?
+            .draft()
+            .kind;
+        let answers = answer_form(kind, &view, &links)
+            .map(|mut form| form.read(&typed))
+            .transpose()?;
+        service
+            .judge(
+                &person,
+                &id,
+                typed.required("seen")?,
+                answers.unwrap_or_default(),
+                typed.text("reason"),
+            )
+            .await
+    };
+    match attempt.await {
+        Ok(()) => Ok(Redirect::to(&format!("/runs/{id}")).into_response()),
+        Err(error) => {
+            run_page(
+                service,
+                person,
+                &id,
+                Posted {
+                    typed,
+                    error: Some(error),
+                    replay: None,
+                },
+            )
+            .await
+        }
+    }
 }
 
 async fn show_run(State(app): State<App>, person: Person, Path(id): Path<String>) -> PageResult {
-    run_page(&app.service, person, &id, None).await
+    run_page(&app.service, person, &id, Posted::default()).await
 }
 
 /// A replay changes nothing, so its result is shown in place of a redirect.
@@ -121,29 +183,60 @@ async fn replay(
     _: Form,
 ) -> PageResult {
     let replay = app.service.replay(&person.caller(), &id).await?;
-    run_page(&app.service, person, &id, Some(replay)).await
+    run_page(
+        &app.service,
+        person,
+        &id,
+        Posted {
+            replay: Some(replay),
+            ..Posted::default()
+        },
+    )
+    .await
 }
 
 async fn run_page(
     service: &Service,
     person: Person,
     id: &str,
-    replay: Option<Replay>,
+    Posted {
+        replay,
+        typed,
+        error,
+    }: Posted,
 ) -> PageResult {
-    let RunView { run, signed } = service.find_run(&person.caller(), id).await?;
-    let links = Permalinks::new(&run.summary.draft, run.summary.revision);
+    let view = service.find_run(&person.caller(), id).await?;
+    let links = Permalinks::new(&view.run.summary.draft, view.run.summary.revision);
     let standing = service
         .draft(&person.caller(), &links.name, Some(links.revision))
         .await?
         .standing;
     let render = move || {
-        let (outputs, kind) = (run.summary.outputs.as_deref(), standing.draft.kind);
+        let kind = standing.draft.kind;
+        let frame =
+            Frame::new(&person, "/runs", format!("Run of {}", links.name)).with_error(error);
+        let waits = view.run.summary.status == RunStatus::AwaitingJudgement;
+        let stopped = waits
+            && standing
+                .enactments
+                .iter()
+                .any(|it| it.stops(links.revision));
+        let mut answers =
+            answer_form(kind, &view, &links).filter(|_| waits && !stopped && frame.can_review());
+        if let (Some(form), Some(_)) = (&mut answers, &frame.error) {
+            // Read again, to show what was typed and where it is at fault.
+            let _ = form.read(&typed);
+        }
+        let RunView { run, signed } = view;
+        let outputs = run.summary.outputs.as_deref();
         let mut later = standing
             .enactments
             .iter()
             .filter(|it| it.revision > links.revision);
         let page = RunPage {
-            frame: Frame::new(&person, "/runs", format!("Run of {}", links.name)),
+            frame,
+            stopped,
+            typed,
             inputs: Values::new(&run.inputs),
             json: format!(
                 "{:#}",
@@ -154,7 +247,12 @@ async fn run_page(
                 &signed.content,
                 &links,
                 outputs,
-                &run.questions,
+                // The form puts the questions itself.
+                if answers.is_some() {
+                    &[]
+                } else {
+                    &run.questions
+                },
                 &run.trace,
             )?,
             sign_offs: standing.sign_offs_of(links.revision).cloned().collect(),
@@ -162,6 +260,7 @@ async fn run_page(
             successor: later.next().cloned(),
             in_force: standing.draft.in_force,
             unmapped: signed.unmapped.len(),
+            answers,
             links,
             run,
             replay,

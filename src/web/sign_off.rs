@@ -13,6 +13,7 @@ use self::markers::Markers;
 use self::warnings::Warnings;
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form};
+use super::impact::Headline;
 use super::page::{Frame, PageResult, link, show};
 use crate::files::hash_fields;
 use crate::finding::{Finding, Severity};
@@ -80,6 +81,7 @@ impl Items {
 #[derive(Template)]
 #[template(path = "signing/sign_off.html")]
 struct SignOffPage {
+    impact: Headline,
     frame: Frame,
     head: DraftHead,
     sheet: Sheet,
@@ -93,7 +95,13 @@ struct SignOffPage {
 }
 
 impl SignOffPage {
-    fn new(person: &Person, sheet: Sheet, typed: &Fields, error: Option<Error>) -> Self {
+    fn new(
+        person: &Person,
+        sheet: Sheet,
+        impact: Headline,
+        typed: &Fields,
+        error: Option<Error>,
+    ) -> Self {
         let view = &sheet.view;
         let mut items = Items::new(&sheet, typed);
         items.warnings.offer_earlier_reasons(typed);
@@ -106,6 +114,7 @@ impl SignOffPage {
         let frame = Frame::new(person, "/drafts", title).with_error(error);
         let opened_on = typed.optional("revision").ok().flatten();
         let mut page = Self {
+            impact,
             head: DraftHead::new(view, &frame, Tab::SignOff),
             opened_on: opened_on.filter(|number| (1..view.revision.number).contains(number)),
             note: typed.text("note").to_owned(),
@@ -238,8 +247,13 @@ async fn sign_off_page(
     error: Option<Error>,
 ) -> PageResult {
     let sheet = app.service.sign_off_sheet(&person, name).await?;
+    let impact = app
+        .service
+        .impact(&person.caller(), name, Some(sheet.view.revision.number))
+        .await?;
+    let impact = Headline::new(name, &impact);
     let render = move || {
-        let page = SignOffPage::new(&person, sheet, &typed, error);
+        let page = SignOffPage::new(&person, sheet, impact, &typed, error);
         show(&page, &page.frame)
     };
     app.service.compute(render).await?

@@ -12,10 +12,13 @@ mod support;
 mod shared_data;
 
 mod access;
+mod amendments;
 mod change_pages;
 mod commands;
 mod first_review;
 mod gate;
+mod impact;
+mod judgement;
 mod readme;
 mod requests;
 mod review_page;

@@ -76,7 +76,7 @@ async fn source_and_table_link_both_ways() {
     assert_eq!(page.texts("#source mark"), ["no more than 7 days"]);
     assert_eq!(page.texts("[data-rule] .when"), ["at most 7", "over 7"]);
     page.assert_says(".hit-policy", "Only one rule may apply");
-    page.assert_says("#findings", "The checks found nothing");
+    page.assert_says("#findings", "There are no findings");
     page.assert_says("#provenance", "The model test-model");
     page.assert_says("#provenance", "uploaded by drafter (agent)");
 
@@ -551,7 +551,7 @@ nodes:
         page.attributes("#left-out .unmapped", "data-clause"),
         ["4(2)"]
     );
-    page.assert_says("#findings", "Not checked: citations");
+    page.assert_says("[data-check~=bad_citation]", "Not checked");
     assert_links_land(&page);
 }
 

@@ -112,6 +112,19 @@ fn about_draft(action: &str, facts: &Facts) -> Option<Sentence> {
             signed.link(format!("receipt {id}"), path).then(")")
         }
         "revision.revoked" => say("revoked ").revision(facts),
+        "run.judged" => {
+            let effect = if facts.detail["status"] == "completed" {
+                ", which completed it"
+            } else {
+                ", which still waits"
+            };
+            say("gave a judgement in ")
+                .link(
+                    format!("a run of {}", facts.name),
+                    format!("/runs/{}", facts.text("run")),
+                )
+                .then(effect)
+        }
         "review.given" => review(facts),
         "thread.replied" => say("replied in ").thread(facts),
         "thread.resolved" => say("resolved ").thread(facts),

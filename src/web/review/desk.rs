@@ -18,6 +18,7 @@ use crate::web::page::Frame;
 
 /// What the service says of one revision, to one person.
 pub struct Papers {
+    pub source_updates: Vec<std::sync::Arc<crate::service::amendments::SourceUpdate>>,
     pub frame: Frame,
     pub view: DraftView,
     pub content: Content,

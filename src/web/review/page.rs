@@ -1,5 +1,7 @@
 //! The review page: the source beside the draft, with all that has been found and said of them.
 
+use std::sync::Arc;
+
 use askama::Template;
 use axum::extract::{Path, State};
 
@@ -16,6 +18,7 @@ use crate::http::App;
 use crate::party::Party;
 use crate::review::Verdict;
 use crate::review::anchor::Anchor;
+use crate::service::amendments::SourceUpdate;
 use crate::service::caller::Person;
 use crate::service::drafts::DraftView;
 use crate::service::{Error, Result};
@@ -39,6 +42,7 @@ struct ReviewPage<'a> {
     view: &'a DraftView,
     address: &'a Address,
     banners: Markup,
+    source_updates: &'a [Arc<SourceUpdate>],
     /// Why the place in the link that led here was not found.
     not_found: Option<String>,
     last_seen: Option<i64>,
@@ -97,7 +101,9 @@ pub async fn view(
     }
     let threads = service.threads(&caller, &name).await?;
     let candidates = panel::candidates(&app, &person, &frame).await?;
+    let source_updates = service.source_updates(&caller, &name).await?;
     let papers = Papers {
+        source_updates,
         frame,
         view,
         content,
@@ -194,6 +200,7 @@ impl<'a> ReviewPage<'a> {
             view,
             address,
             banners: Markup::of(&Banners::new(frame, view, &untyped))?,
+            source_updates: &desk.papers.source_updates,
             not_found,
             last_seen: notes
                 .last_seen_before(view.revision.number)
