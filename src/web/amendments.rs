@@ -68,6 +68,12 @@ struct AmendmentPage<'a> {
     overtaken: Overtaken,
 }
 
+impl AmendmentPage<'_> {
+    fn ends(&self) -> [(&'static str, &SourceVersion); 2] {
+        [("From", &self.from), ("To", &self.to)]
+    }
+}
+
 fn summary(changes: &[ClauseChange]) -> String {
     let sorts = [
         Change::Reworded,
