@@ -1,12 +1,14 @@
 //! A draft's own test files: reading them, and reporting the cases that fail.
 
-use serde_json::Value as Json;
+use std::collections::HashSet;
+
+use serde_json::{Value as Json, json};
 
 use super::format::record::{Read, Text};
-use super::limits::{MAX_TEST_CASES, MAX_TEST_STEPS};
+use super::limits::{MAX_RUN_STEPS, MAX_TEST_CASES, MAX_TEST_STEPS};
 use super::report::{Report, listed};
 use super::run::{self, Work};
-use super::{Decision, format};
+use super::{Decision, Table, format};
 use crate::finding::Finding;
 use crate::policy::{Case, CaseError, Conclusion, same_outputs};
 use crate::wording::excerpt;
@@ -141,6 +143,68 @@ pub(super) fn failures(decision: &Decision) -> impl Iterator<Item = Finding> {
         })
     });
     findings.flatten()
+}
+
+impl Decision {
+    /// The rows that decide no test case, by table. A default counts as a row.
+    pub fn untested_rules(&self) -> Vec<(&Table, Vec<String>)> {
+        let mut work = Work::new(MAX_TEST_STEPS);
+        // By file and rule number; `None` is the default.
+        let mut reached: HashSet<(String, Option<usize>)> = HashSet::new();
+        for test in &self.tests {
+            let (inputs, answers) = self.split_answers(&test.inputs);
+            let case = Case {
+                inputs: &inputs,
+                function: None,
+                answers: &answers,
+            };
+            for step in
+                run::run(self, &case, None, &mut work).map_or(Vec::new(), |(_, steps)| steps)
+            {
+                let rules = step
+                    .rules
+                    .iter()
+                    .filter(|rule| !rule.conditional)
+                    .map(|rule| Some(rule.number));
+                let default = step
+                    .default
+                    .iter()
+                    .filter(|default| !default.conditional)
+                    .map(|_| None);
+                reached.extend(rules.chain(default).map(|row| (step.file.clone(), row)));
+            }
+        }
+        let untested = self.tables.iter().map(|table| {
+            let rules = table
+                .rules
+                .iter()
+                .map(|rule| (Some(rule.number), rule.label()));
+            let default = table
+                .default
+                .iter()
+                .map(|_| (None, Table::DEFAULT_LABEL.to_owned()));
+            let rows = rules
+                .chain(default)
+                .filter(|(row, _)| !reached.contains(&(table.file.clone(), *row)));
+            (table, rows.map(|(_, label)| label).collect::<Vec<_>>())
+        });
+        untested.filter(|(_, labels)| !labels.is_empty()).collect()
+    }
+
+    /// What a case comes to, as a test's `expect` would give it. Any answers are among its inputs.
+    pub fn expectation_for(&self, given: &Json) -> Json {
+        let (inputs, answers) = self.split_answers(given);
+        let case = Case {
+            inputs: &inputs,
+            function: None,
+            answers: &answers,
+        };
+        match run::run(self, &case, None, &mut Work::new(MAX_RUN_STEPS)) {
+            Ok((Conclusion::Completed(outputs), _)) => outputs,
+            Ok((Conclusion::AwaitingJudgement(_), _)) => json!({ "status": AWAITING }),
+            Err(error) => json!({ "error": error.code }),
+        }
+    }
 }
 
 impl Expectation {

@@ -10,7 +10,7 @@ use super::{Citation, Citing, Decision, NodeKind, Owner, Table, analysis, cases,
 use crate::finding::{CheckRun, Finding, Marker};
 use crate::policy::Checked;
 use crate::source::{CitationError, Source};
-use crate::wording::excerpt;
+use crate::wording::{excerpt, list};
 
 pub(super) fn check(decision: &Decision, source: Option<&Source>) -> Checked {
     let mut checked = Checked::default();
@@ -61,9 +61,26 @@ fn own_checks(decision: &Decision, source: Option<&Source>) -> [CheckRun; 2] {
         },
         match decision.tests() {
             [] => CheckRun::not_run(tests, &test_codes, "The draft has no tests."),
-            _ => CheckRun::ran(tests, &test_codes, Vec::new()),
+            _ => CheckRun::ran(tests, &test_codes, untested(decision)),
         },
     ]
+}
+
+fn untested(decision: &Decision) -> Vec<String> {
+    const NAMED: usize = 20;
+    let sentence = |(table, labels): (&Table, Vec<String>)| {
+        let more = (labels.len() > NAMED).then(|| format!("{} more", labels.len() - NAMED));
+        let rows = list(labels.into_iter().take(NAMED).chain(more));
+        format!(
+            "No test reaches these rules of “{}”: {rows}.",
+            excerpt(table.title())
+        )
+    };
+    decision
+        .untested_rules()
+        .into_iter()
+        .map(sentence)
+        .collect()
 }
 
 /// Adds the first findings of one sort, and one more that counts the rest.

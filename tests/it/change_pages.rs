@@ -297,7 +297,7 @@ async fn a_long_table_is_paged_in_the_diff_and_in_its_file() {
     agent.submit("long", table(1), None).await;
     agent.revise("long", 1, table(2)).await.expect(201);
     let page = open(&person, "/drafts/long/diff?page=6").await;
-    page.assert_says("#summary", "1200 rules changed");
+    page.assert_says("#summary", "1,200 rules changed");
     assert_eq!(page.texts("tr.changed").len(), 200);
     page.assert_says("tr.changed:last-child", "r1199");
     let page = open(
@@ -698,7 +698,7 @@ async fn a_real_run_ignores_answers_and_says_what_it_waits_for() {
     let page = person.send(&form.set("action", "run")).await.expect(200);
     assert!(page.path.starts_with("/runs/"));
     page.assert_says("h1", "Awaiting judgement");
-    page.assert_says("#outcome", "hardship");
+    page.assert_says("#judge", "hardship");
     page.assert_says("#inputs", "9,007,199,254,740,993");
 }
 
