@@ -47,7 +47,10 @@ pub enum Amount {
     Fraction(Decimal, Decimal),
     Date(Date),
     /// "1 July", of any year.
-    DayOfYear { month: i8, day: i8 },
+    DayOfYear {
+        month: i8,
+        day: i8,
+    },
 }
 
 /// A limit. A negation next to it is applied: "not more than" is an inclusive upper bound.

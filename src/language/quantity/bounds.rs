@@ -4,15 +4,25 @@ use super::tokens::Tokens;
 use super::{Bound, Side, Unit};
 
 const fn firm(side: Side, inclusive: bool) -> Bound {
-    Bound { side, inclusive, ambiguous: false }
+    Bound {
+        side,
+        inclusive,
+        ambiguous: false,
+    }
 }
 
 const AT_LEAST: Bound = firm(Side::Lower, true);
 const MORE_THAN: Bound = firm(Side::Lower, false);
 const AT_MOST: Bound = firm(Side::Upper, true);
 const LESS_THAN: Bound = firm(Side::Upper, false);
-pub const FROM: Bound = Bound { ambiguous: true, ..AT_LEAST };
-pub const UP_TO: Bound = Bound { ambiguous: true, ..AT_MOST };
+pub const FROM: Bound = Bound {
+    ambiguous: true,
+    ..AT_LEAST
+};
+pub const UP_TO: Bound = Bound {
+    ambiguous: true,
+    ..AT_MOST
+};
 
 const BEFORE: &[(Bound, &str)] = &[
     (
@@ -50,7 +60,10 @@ const BEFORE_MOMENT: &[(Bound, &str)] = &[
     (MORE_THAN, "after"),
     (LESS_THAN, "before|prior to"),
     (AT_MOST, "by|through"),
-    (AT_LEAST, "from|starting|beginning|commencing|starting on|beginning on|commencing on|as of"),
+    (
+        AT_LEAST,
+        "from|starting|beginning|commencing|starting on|beginning on|commencing on|as of",
+    ),
     (FROM, "since"),
     (UP_TO, "until|till"),
 ];
@@ -77,7 +90,8 @@ const FILLERS: &str = "a|an|the|their|his|her|his or her|its|your|age|age of|age
     grade|level|:|—|end of|expiry of|expiration of";
 const NEGATIONS: &str = "not|no|never|cannot|nor|' t|in no case|in no event|without";
 /// Words that may stand between a negation and the bound that it turns round.
-const AUXILIARIES: &str = "be|been|being|to|have|has|yet|for|of|by|in total|ordinarily|normally|aged";
+const AUXILIARIES: &str =
+    "be|been|being|to|have|has|yet|for|of|by|in total|ordinarily|normally|aged";
 
 /// The bound that ends just before a quantity, and the token where it starts.
 pub fn before(tokens: &Tokens, at: usize, unit: &Unit) -> Option<(Bound, usize)> {
@@ -128,9 +142,13 @@ pub fn after(tokens: &Tokens, at: usize) -> Option<(Bound, usize)> {
     // In "5 days or more than 3 trips" and "over 5 and under 10", the words belong to what follows.
     let next = tokens.skip(end, "$|€|£|the age of|age");
     let leads_on = tokens.word(end) == "than"
-        || tokens.any(end - 1, "minimum|maximum|least|most|after|before|up").is_some()
+        || tokens
+            .any(end - 1, "minimum|maximum|least|most|after|before|up")
+            .is_some()
             && tokens.is_letters(end)
-            && tokens.any(end, "in|per|and|or|but|if|are|is|receive|get").is_none()
+            && tokens
+                .any(end, "in|per|and|or|but|if|are|is|receive|get")
+                .is_none()
         || tokens.any(end - 1, "more|less|fewer").is_none()
             && super::numerals::read(tokens, next).is_some();
     (!leads_on).then_some((bound, end))
@@ -147,5 +165,7 @@ pub fn in_header(tokens: &Tokens) -> Option<Bound> {
         "maximum" | "max" => Some(AT_MOST),
         _ => None,
     };
-    before(tokens, end, &Unit::Bare).map(|it| it.0).or_else(opening)
+    before(tokens, end, &Unit::Bare)
+        .map(|it| it.0)
+        .or_else(opening)
 }

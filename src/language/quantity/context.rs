@@ -23,7 +23,9 @@ pub fn read_clause(source: &Source, clause: &Clause) -> Vec<Quantity> {
     {
         let start = parent.words.len().saturating_sub(LEAD_IN_TAIL);
         let tail = Tokens::new(&parent.words[parent.words.ceil_char_boundary(start)..]);
-        let end = tail.any_before(tail.count(), "-|- -").unwrap_or(tail.count());
+        let end = tail
+            .any_before(tail.count(), "-|- -")
+            .unwrap_or(tail.count());
         first.bound = bounds::before(&tail, end, &first.unit).map(|it| it.0);
     }
     quantities
@@ -49,7 +51,8 @@ fn read_row(words: &str, cells: &[String], headers: &[String]) -> Vec<Quantity> 
             if quantity.bound.is_none() && bound.is_some() {
                 quantity.bound = bound;
                 let opens = |last: &Quantity| {
-                    last.side() == Some(Side::Lower) && !last.closes_range
+                    last.side() == Some(Side::Lower)
+                        && !last.closes_range
                         && last.unit.dimension() == quantity.unit.dimension()
                 };
                 quantity.closes_range =

@@ -27,7 +27,11 @@ pub fn date(tokens: &Tokens, at: usize) -> Option<(Amount, usize)> {
 }
 
 fn year(tokens: &Tokens, at: usize) -> Option<i16> {
-    tokens.word(at).parse().ok().filter(|it| (1000..=9999).contains(it))
+    tokens
+        .word(at)
+        .parse()
+        .ok()
+        .filter(|it| (1000..=9999).contains(it))
 }
 
 fn in_figures(tokens: &Tokens, at: usize) -> Option<Date> {
@@ -42,7 +46,9 @@ fn in_figures(tokens: &Tokens, at: usize) -> Option<Date> {
     }
     let (year, first, second) = (year(tokens, at + 4)?, part(0)?, part(2)?);
     let plain = first == second || first.max(second) > 12;
-    Date::new(year, first.min(second), first.max(second)).ok().filter(|_| plain)
+    Date::new(year, first.min(second), first.max(second))
+        .ok()
+        .filter(|_| plain)
 }
 
 fn month(tokens: &Tokens, at: usize) -> Option<(i8, usize)> {
@@ -50,7 +56,8 @@ fn month(tokens: &Tokens, at: usize) -> Option<(i8, usize)> {
     if word.len() < 3 || tokens.written(at) == "may" {
         return None;
     }
-    let names = |name: &str| name == word || name[..3] == *word || word == "sept" && name == "september";
+    let names =
+        |name: &str| name == word || name[..3] == *word || word == "sept" && name == "september";
     let (name, number) = MONTHS.split('|').zip(1..).find(|it| names(it.0))?;
     let dotted = name != word && tokens.word(at + 1) == "." && tokens.is_digits(at + 2);
     Some((number, at + 1 + usize::from(dotted)))
@@ -79,11 +86,16 @@ pub fn time_of_day(tokens: &Tokens, at: usize) -> Option<(Amount, usize)> {
     let hour: u8 = tokens.word(at).parse().ok().filter(|it| *it <= 24)?;
     let colon = tokens.joins_digits(at + 1, ":") && tokens.word(at + 2).len() == 2;
     let (minute, end): (u8, _) = match colon || tokens.joins_digits(at + 1, ".") {
-        true => (tokens.word(at + 2).parse().ok().filter(|it| *it < 60)?, at + 3),
+        true => (
+            tokens.word(at + 2).parse().ok().filter(|it| *it < 60)?,
+            at + 3,
+        ),
         false => (0, at + 1),
     };
     let morning = tokens.any(end, "am|a . m .").map(|end| (hour % 12, end));
-    let afternoon = tokens.any(end, "pm|p . m .").map(|end| (hour % 12 + 12, end));
+    let afternoon = tokens
+        .any(end, "pm|p . m .")
+        .map(|end| (hour % 12 + 12, end));
     let (hour, end) = morning.or(afternoon).or(colon.then_some((hour, end)))?;
     let hours = Decimal::from(hour) + Decimal::from(minute) / Decimal::from(60);
     Some((Amount::Number(hours.normalize()), end))

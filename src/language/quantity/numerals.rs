@@ -37,7 +37,11 @@ pub fn read(tokens: &Tokens, at: usize) -> Option<Numeral> {
     match tokens.word(at) {
         "twice" | "double" => return numeral(number(2), Form::Multiple, at + 1),
         "thrice" | "triple" | "treble" => return numeral(number(3), Form::Multiple, at + 1),
-        "once" if tokens.any(at + 1, "a year|a month|a week|a day|per|every|in").is_some() => {
+        "once"
+            if tokens
+                .any(at + 1, "a year|a month|a week|a day|per|every|in")
+                .is_some() =>
+        {
             return numeral(number(1), Form::Multiple, at + 1);
         }
         "time" => {
@@ -80,7 +84,10 @@ fn fraction(above: Decimal, below: Decimal) -> Option<Amount> {
 }
 
 fn place(word: &str, list: &str) -> Option<u64> {
-    list.split('|').zip(0..).find(|it| it.0 == word).map(|it| it.1)
+    list.split('|')
+        .zip(0..)
+        .find(|it| it.0 == word)
+        .map(|it| it.1)
 }
 
 fn tens(word: &str, list: &str) -> Option<u64> {
@@ -196,7 +203,10 @@ fn share(tokens: &Tokens, at: usize) -> Option<(Decimal, Decimal, usize)> {
         _ => {}
     }
     if tokens.is_digits(at) && tokens.joins_digits(at + 1, "/") {
-        let (above, below) = (tokens.word(at).parse().ok()?, tokens.word(at + 2).parse().ok()?);
+        let (above, below) = (
+            tokens.word(at).parse().ok()?,
+            tokens.word(at + 2).parse().ok()?,
+        );
         let proper = above < below && below <= 365 && !tokens.joins_digits(at + 3, "/");
         let end = tokens.skip(at + 3, "th|ths|rd|rds");
         return found(above, below, end).filter(|_| proper);

@@ -63,7 +63,12 @@ fn follows_part(tokens: &Tokens, at: usize) -> bool {
 
 /// "(2)", standing for a subsection.
 fn is_label(tokens: &Tokens, at: usize) -> bool {
-    let close = at + if tokens.joins_digits(at + 1, ".") { 3 } else { 1 };
+    let close = at
+        + if tokens.joins_digits(at + 1, ".") {
+            3
+        } else {
+            1
+        };
     tokens.before(at, 1) == "(" && tokens.word(close) == ")"
 }
 
@@ -112,7 +117,9 @@ fn list_end(tokens: &Tokens, at: usize) -> usize {
     let mut end = name_end(tokens, at);
     while let Some(next) = tokens.any(end, ",|and|or|to|through|, and|, or|-") {
         // "Under section 4, 10 employees" names one section.
-        let ends_phrase = tokens.word(end) == "," && !plural && tokens.is_letters(next + 1)
+        let ends_phrase = tokens.word(end) == ","
+            && !plural
+            && tokens.is_letters(next + 1)
             && !among(tokens.word(next + 1), "and|or");
         let bounded = tokens.any(next + 1, "or more|or less|or fewer").is_some();
         if !tokens.is_digits(next) || is_measured(tokens, next) || ends_phrase || bounded {

@@ -60,7 +60,14 @@ pub fn quantities(tokens: &Tokens) -> Vec<Quantity> {
 impl Found {
     fn new(amount: Amount, unit: Unit, span: Range<usize>) -> Self {
         let phrase = span.clone();
-        Self { amount, unit, span, phrase, bound: None, closes_range: false }
+        Self {
+            amount,
+            unit,
+            span,
+            phrase,
+            bound: None,
+            closes_range: false,
+        }
     }
 
     /// Tokens before `taken` belong to the quantity before.
@@ -69,9 +76,13 @@ impl Found {
             return;
         }
         let end = tokens.skip(self.span.end, "'");
-        let end = tokens.skip(end, "a week|per week|a month|per month|a year|per year|a day|per day|\
-            per annum|per night|of service|of employment|in total|in length|in value");
-        let leading = bounds::before(tokens, self.span.start, &self.unit).filter(|it| it.1 >= taken);
+        let end = tokens.skip(
+            end,
+            "a week|per week|a month|per month|a year|per year|a day|per day|\
+            per annum|per night|of service|of employment|in total|in length|in value",
+        );
+        let leading =
+            bounds::before(tokens, self.span.start, &self.unit).filter(|it| it.1 >= taken);
         if let Some((bound, end)) = bounds::after(tokens, end) {
             self.bound = Some(bound);
             self.phrase.end = end;
@@ -132,7 +143,9 @@ fn number(tokens: &Tokens, at: usize) -> Option<Found> {
         found.unit = Unit::Multiple;
         return Some(found);
     }
-    let negative = tokens.before(at, 1) == "-" && tokens.is_joined(at) && !tokens.is_joined(at - 1)
+    let negative = tokens.before(at, 1) == "-"
+        && tokens.is_joined(at)
+        && !tokens.is_joined(at - 1)
         && !(at > 1 && tokens.is_digits(at - 2));
     if negative && tokens.is_digits(at) {
         found.scale(Decimal::NEGATIVE_ONE);
@@ -213,7 +226,10 @@ fn is_mere_word(tokens: &Tokens, at: usize, found: &Found, form: Form) -> bool {
         && (among(tokens.before(at, 1), "no|the|loved|which")
             || among(tokens.word(at + 1), "another|'|who|that|which|referred|-"));
     let adverb = found.unit == Unit::Bare || among(tokens.word(at + 1), "party|parties|class|aid");
-    let determined = among(tokens.before(at, 1), "a|the|any|each|every|their|your|for|or");
+    let determined = among(
+        tokens.before(at, 1),
+        "a|the|any|each|every|their|your|for|or",
+    );
     pronoun || form == Form::Ordinal && tokens.is_letters(at) && (adverb || !determined)
 }
 
@@ -239,13 +255,22 @@ fn pair(tokens: &Tokens, first: &mut Found, second: &mut Found) {
     let linked = |links| tokens.any(gap, links) == Some(second.phrase.start);
     let between = "between|between the ages of|between ages|between the";
     let opening = tokens.any_before(first.phrase.start, between);
-    let spanned = linked("to|-|through|thru|until|to the") || opening.is_some() && linked("and|and the");
-    let sides = first.bound.zip(second.bound).map(|it| (it.0.side, it.1.side));
+    let spanned =
+        linked("to|-|through|thru|until|to the") || opening.is_some() && linked("and|and the");
+    let sides = first
+        .bound
+        .zip(second.bound)
+        .map(|it| (it.0.side, it.1.side));
     let opposed = sides.is_some_and(|(one, other)| one != other);
     let conjoined = gap == second.phrase.start
         || linked("but|and|,|, but|, and|but is|and is|but for|but by|but has|of service but");
-    let changes = tokens.any_before(first.phrase.start, "increased from|reduced from|rises from|\
-        increases from|decreases from|raised from|changed from").is_some();
+    let changes = tokens
+        .any_before(
+            first.phrase.start,
+            "increased from|reduced from|rises from|\
+        increases from|decreases from|raised from|changed from",
+        )
+        .is_some();
     if !(spanned && !changes || opposed && conjoined) {
         if linked("or") && first.unit == Unit::Bare {
             first.unit = second.unit.clone();
@@ -270,9 +295,16 @@ fn pair(tokens: &Tokens, first: &mut Found, second: &mut Found) {
     {
         first.amount = Amount::Date(date);
     }
-    let settled = tokens.any(second.phrase.end, "inclusive|, inclusive|( inclusive )|( both inclusive )");
+    let settled = tokens.any(
+        second.phrase.end,
+        "inclusive|, inclusive|( inclusive )|( both inclusive )",
+    );
     let ambiguous = settled.is_none() && !linked("through|thru");
-    let end = |side| Bound { side, inclusive: true, ambiguous };
+    let end = |side| Bound {
+        side,
+        inclusive: true,
+        ambiguous,
+    };
     first.bound.get_or_insert(end(first_side));
     second.bound.get_or_insert(end(first_side.opposite()));
     second.closes_range = true;

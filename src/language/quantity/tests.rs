@@ -37,7 +37,9 @@ fn shown(quantities: &[Quantity]) -> String {
 
 #[track_caller]
 fn assert_readings(cases: &str) {
-    let cases = cases.lines().filter_map(|line| line.trim().split_once(" =>"));
+    let cases = cases
+        .lines()
+        .filter_map(|line| line.trim().split_once(" =>"));
     let wrong: Vec<String> = cases
         .map(|(words, wanted)| (words, wanted.trim(), shown(&read(words))))
         .filter(|(_, wanted, found)| wanted != found)

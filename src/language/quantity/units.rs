@@ -285,6 +285,8 @@ pub fn in_header(tokens: &Tokens) -> Option<Unit> {
     (0..tokens.count()).find_map(|at| match tokens.word(at) {
         "age" => Some(Unit::Age(Measure::Years)),
         _ if among(tokens.before(at, 1), "per|a|each|/") => None,
-        _ => named(tokens, at).map(|it| it.unit).filter(|it| *it != Unit::Multiple),
+        _ => named(tokens, at)
+            .map(|it| it.unit)
+            .filter(|it| *it != Unit::Multiple),
     })
 }
