@@ -121,10 +121,9 @@ impl Policy for Decision {
     }
 
     fn compare(&self, before: &dyn Policy) -> Behaviour {
-        let same = |before: &Self| outline::logic(before) == outline::logic(self);
-        Behaviour {
-            equivalent: Self::of(before).is_some_and(same).then_some(true),
-            ..Behaviour::default()
+        match Self::of(before) {
+            Some(before) => analysis::compare(before, self),
+            None => Behaviour::default(),
         }
     }
 

@@ -219,6 +219,16 @@ impl fmt::Display for UnaryTests {
     }
 }
 
+/// Works out one node of the expression or cell that was parsed from `text`.
+pub fn evaluate_part(
+    text: &str,
+    part: &Expr,
+    facts: &dyn Lookup,
+    notes: &mut Notes,
+) -> Result<Value, EvalError> {
+    Evaluator::new(text, facts, notes).evaluate(part)
+}
+
 fn paths_of<'a>(
     roots: impl IntoIterator<Item = &'a Expr>,
     path_of: fn(&Expr) -> Option<Path>,

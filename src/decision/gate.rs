@@ -153,7 +153,7 @@ fn fact_path(name: &str, mut value: &Json, pointer: &str) -> String {
 }
 
 /// A schema and those that always apply with it.
-fn conjuncts(schema: &Json) -> Vec<&Json> {
+pub(super) fn conjuncts(schema: &Json) -> Vec<&Json> {
     let others = schema["allOf"].as_array().into_iter().flatten();
     [schema]
         .into_iter()
@@ -161,13 +161,13 @@ fn conjuncts(schema: &Json) -> Vec<&Json> {
         .collect()
 }
 
-fn keyword<'a>(schema: &'a Json, name: &str) -> Option<&'a Json> {
+pub(super) fn keyword<'a>(schema: &'a Json, name: &str) -> Option<&'a Json> {
     conjuncts(schema)
         .into_iter()
         .find_map(|part| part.get(name))
 }
 
-fn properties(schema: &Json) -> IndexMap<&str, &Json> {
+pub(super) fn properties(schema: &Json) -> IndexMap<&str, &Json> {
     let parts = conjuncts(schema).into_iter();
     let all = parts
         .filter_map(|part| part["properties"].as_object())
@@ -176,7 +176,7 @@ fn properties(schema: &Json) -> IndexMap<&str, &Json> {
 }
 
 /// The one type besides null that a schema allows, and whether it allows null.
-fn json_type(schema: &Json) -> Option<(&str, bool)> {
+pub(super) fn json_type(schema: &Json) -> Option<(&str, bool)> {
     let names: Vec<&str> = match keyword(schema, "type")? {
         Json::Array(names) => names.iter().filter_map(Json::as_str).collect(),
         name => vec![name.as_str()?],
@@ -231,7 +231,7 @@ fn gather_fields(schema: &Json, path: Path, required: bool, fields: &mut Vec<Fac
     }
 }
 
-fn domain(schema: &Json) -> Option<Domain> {
+pub(super) fn domain(schema: &Json) -> Option<Domain> {
     let allowed = keyword(schema, "enum").and_then(Json::as_array);
     let allowed = allowed.map_or(&[][..], Vec::as_slice);
     let all_text = !allowed.is_empty() && allowed.iter().all(Json::is_string);

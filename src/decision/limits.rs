@@ -22,3 +22,9 @@ pub const MAX_RUN_STEPS: usize = 20_000_000;
 pub const MAX_TEST_STEPS: usize = 100_000_000;
 /// Steps spent on one table to prove that a judgement does not matter. Past them, a person is asked.
 pub const MAX_JUDGEMENT_STEPS: usize = 500_000;
+/// Steps spent searching a draft's tables for gaps and overlaps, and likewise for changes.
+pub const MAX_ANALYSIS_STEPS: usize = 30_000_000;
+/// Steps of runs spent on finding and confirming the witnesses of one analysis.
+pub const MAX_WITNESS_STEPS: usize = 30_000_000;
+/// Changed regions that a comparison lists.
+pub const MAX_CHANGES: usize = 50;

@@ -40,7 +40,7 @@ fn node_logic(decision: &Decision, node: &Node) -> Json {
     }
 }
 
-fn shape_logic(shape: &Shape) -> Json {
+pub(super) fn shape_logic(shape: &Shape) -> Json {
     match shape {
         Shape::Typed(domain) => domain_logic(domain),
         Shape::Schema(gate) => json!([gate.schema, gate.nullable]),

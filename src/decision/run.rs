@@ -11,7 +11,7 @@ mod live;
 mod matching;
 mod record;
 mod regions;
-mod tally;
+pub(super) mod tally;
 mod unanswered;
 
 use std::collections::{HashMap, HashSet};
@@ -72,6 +72,20 @@ pub(super) fn run(
     source: Option<&Source>,
     work: &mut Work,
 ) -> Result<(Conclusion, Vec<Step>), CaseError> {
+    start(decision, case, source, work)?.conclude()
+}
+
+/// The facts and results that a case gives, even if some node fails.
+pub(super) fn known(decision: &Decision, case: &Case<'_>, work: &mut Work) -> Option<Context> {
+    start(decision, case, None, work).ok().map(|run| run.known)
+}
+
+fn start<'a>(
+    decision: &'a Decision,
+    case: &Case<'_>,
+    source: Option<&'a Source>,
+    work: &'a mut Work,
+) -> Result<Run<'a>, CaseError> {
     let mut run = Run {
         decision,
         source,
@@ -92,7 +106,7 @@ pub(super) fn run(
             (workflow.nodes.iter()).try_for_each(|node| run.node(&workflow.file, node))?
         }
     }
-    run.conclude()
+    Ok(run)
 }
 
 struct Run<'a> {

@@ -103,7 +103,7 @@ fn object(table: &Table, row: &[Value]) -> Value {
 }
 
 /// Lower is higher in priority. Outputs count from the left, and null comes after every value.
-fn rank(table: &Table, row: &Row) -> Vec<usize> {
+pub fn rank(table: &Table, row: &Row) -> Vec<usize> {
     let columns = table.outputs.iter().map(|output| &output.domain.values);
     let ranks = columns.zip(row.iter());
     ranks

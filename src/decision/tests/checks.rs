@@ -174,7 +174,7 @@ fn only_drafts_with_the_same_logic_are_called_equivalent() {
         (", judgement: true", ""),
         ("default: {fee: 0}", ""),
     ] {
-        assert_eq!(compared(from, to), None, "{to}");
+        assert_eq!(compared(from, to), Some(false), "{to}");
     }
 }
 

@@ -1,0 +1,172 @@
+//! Cases worth keeping as tests: one that reaches each rule, and those on and just past each bound.
+
+use std::collections::HashSet;
+
+use serde_json::Value as Json;
+
+use super::axis::{Axis, Extent, step};
+use super::region::{Atoms, Region};
+use super::space::Space;
+use super::witness::{Finder, Runner};
+use crate::decision::{Decision, Table};
+use crate::feel::Value;
+use crate::policy::Conclusion;
+
+impl Decision {
+    /// Up to `limit` distinct cases, each with a name in words and inputs as a test file gives them.
+    /// First comes one for each rule and default, then those on and just past each rule's bounds.
+    pub fn boundary_cases(&self, limit: usize) -> Vec<(String, Json)> {
+        cases(&mut Finder::new(self), limit)
+    }
+}
+
+pub fn cases(finder: &mut Finder<'_>, limit: usize) -> Vec<(String, Json)> {
+    let decision = finder.runner.decision;
+    let mut cases = Cases {
+        found: Vec::new(),
+        seen: HashSet::new(),
+        limit,
+    };
+    let mut reached = Vec::new();
+    for (at, table) in decision.tables.iter().enumerate() {
+        let Some(space) = finder.space(at) else {
+            continue;
+        };
+        let place = match decision.workflow {
+            Some(_) => format!(" of “{}”", table.title()),
+            None => String::new(),
+        };
+        for rule in rows(table) {
+            if cases.is_full(finder) {
+                return cases.found;
+            }
+            let row = rule.map_or("The default".to_owned(), |it| {
+                format!("Rule {}", table.rules[it].label())
+            });
+            let name = format!("{row}{place}");
+            let regions = finder.deciding(&space, rule);
+            let reaching = regions
+                .into_iter()
+                .find_map(|region| Some((complete(finder, &space, &region)?, region)));
+            if let Some((inputs, region)) = reaching {
+                cases.add(format!("{name} applies"), inputs);
+                reached.extend(rule.map(|rule| (space.clone(), rule, region, name)));
+            }
+        }
+    }
+    for (space, rule, region, name) in reached {
+        for (axis, bound) in bounds(&space, rule) {
+            for (value, place) in around(&space.axes[axis], &bound) {
+                if cases.is_full(finder) {
+                    return cases.found;
+                }
+                let name = format!(
+                    "{name}: {} is {place} {}",
+                    space.axes[axis].name,
+                    bound.describe()
+                );
+                if let Some(inputs) = at_value(finder, &space, &region, axis, value) {
+                    cases.add(name, inputs);
+                }
+            }
+        }
+    }
+    cases.found
+}
+
+/// Each rule, then the default as `None`.
+fn rows(table: &Table) -> impl Iterator<Item = Option<usize>> {
+    (0..table.rules.len())
+        .map(Some)
+        .chain(table.default.as_ref().map(|_| None))
+}
+
+/// Inputs in the region that the engine admits and does not hold for a person.
+fn complete<'a>(finder: &mut Finder<'a>, space: &Space<'a>, region: &Region) -> Option<Json> {
+    finder.find(
+        space,
+        region,
+        &mut |runner: &mut Runner<'_>, inputs| match runner.run(inputs) {
+            Ok(conclusion) => matches!(conclusion, Conclusion::Completed(_)),
+            Err(error) => ["no_match", "multiple_matches"].contains(&error.code),
+        },
+    )
+}
+
+/// As [`complete`], with exactly this value on one axis.
+fn at_value<'a>(
+    finder: &mut Finder<'a>,
+    space: &Space<'a>,
+    region: &Region,
+    axis: usize,
+    value: Value,
+) -> Option<Json> {
+    let atom = space.axes[axis].atom_of(&value)?;
+    finder.exactly = Some((axis, value));
+    let inputs = complete(finder, space, &region.with(axis, Some(Atoms::one(atom))));
+    finder.exactly = None;
+    inputs
+}
+
+/// The numbers and dates at which a rule starts or stops matching, each with its axis.
+fn bounds(space: &Space<'_>, rule: usize) -> Vec<(usize, Value)> {
+    let mut bounds = Vec::new();
+    for (axis, atoms) in space.sides[0].rules[rule].iter().flat_map(Region::limits) {
+        let ends = |at: usize| {
+            let atom = &space.axes[*axis].atoms[at];
+            match &atom.extent {
+                Extent::Between(low, high) => [low.clone(), high.clone()],
+                _ => [Some(atom.sample.clone()), Some(atom.sample.clone())],
+            }
+        };
+        for &(from, to) in atoms.runs() {
+            let ([low, _], [_, high]) = (ends(from), ends(to - 1));
+            let on_a_scale = |it: &Value| matches!(it, Value::Number(_) | Value::Date(_));
+            bounds.extend(
+                low.into_iter()
+                    .chain(high)
+                    .filter(on_a_scale)
+                    .map(|it| (*axis, it)),
+            );
+        }
+    }
+    bounds.dedup();
+    bounds
+}
+
+/// A bound and its neighbours, one in its last digit away.
+fn around(axis: &Axis, bound: &Value) -> Vec<(Value, &'static str)> {
+    let beside = |by: i64| match bound {
+        Value::Number(number) if !axis.whole => {
+            let unit = rust_decimal::Decimal::try_new(by, number.scale()).ok()?;
+            number.checked_add(unit).map(Value::from)
+        }
+        _ => step(bound, by),
+    };
+    let [under, over] = match bound {
+        Value::Date(_) => ["the day before", "the day after"],
+        _ => ["just under", "just over"],
+    };
+    let values = [(0, "exactly"), (-1, under), (1, over)].into_iter();
+    values
+        .filter_map(|(by, place)| Some((beside(by)?, place)))
+        .collect()
+}
+
+struct Cases {
+    found: Vec<(String, Json)>,
+    seen: HashSet<String>,
+    limit: usize,
+}
+
+impl Cases {
+    fn is_full(&self, finder: &Finder<'_>) -> bool {
+        self.found.len() >= self.limit || finder.is_spent()
+    }
+
+    fn add(&mut self, name: String, inputs: Json) {
+        if self.seen.insert(inputs.to_string()) {
+            self.found.push((name, inputs));
+        }
+    }
+}
