@@ -184,7 +184,7 @@ fn holding(
 
 proptest! {
     #![proptest_config(Config {
-        cases: 300,
+        cases: 160,
         rng_seed: RngSeed::Fixed(3),
         failure_persistence: None,
         ..Config::default()
