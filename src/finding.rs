@@ -122,6 +122,9 @@ pub struct CheckRun {
     pub reach: Reach,
     /// What it left unchecked, and why, as sentences. Empty when it is complete.
     pub unchecked: Vec<String>,
+    /// What it did, as a sentence, where its findings do not show that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,6 +147,7 @@ impl CheckRun {
                 Reach::Partial
             },
             unchecked,
+            summary: None,
         }
     }
 
@@ -204,4 +208,14 @@ pub struct Marker {
     pub text: String,
     pub reason: Reason,
     pub note: Option<String>,
+    /// The service added it; the draft did not declare it.
+    #[serde(default)]
+    pub automatic: bool,
+}
+
+impl Marker {
+    /// Whether the draft itself gave the reason. Markers stored without `automatic` tell by theirs.
+    pub fn is_declared(&self) -> bool {
+        !self.automatic && self.reason != Reason::Unaddressed
+    }
 }

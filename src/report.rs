@@ -6,10 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::{CheckRun, Finding, Marker, Reason, Severity};
 use crate::kind::Kind;
+use crate::language::discretion::{self, Cue, Sort};
 use crate::policy::Policy;
-use crate::source::Source;
+use crate::source::{Clause, Source};
+use crate::wording::{count, excerpt, list};
 
-/// The note on each marker that the service adds.
+const DISCRETION_CHECK: &str = "Clauses that turn on judgement";
+/// How many of a clause's cues its marker quotes.
+const QUOTED_CUES: usize = 4;
+
+/// The note on each `unaddressed` marker.
 pub const UNADDRESSED_NOTE: &str =
     "The draft neither cites this clause nor says why it is left out.";
 
@@ -51,8 +57,14 @@ impl Report {
             checks: checked.checks,
         };
         match source {
-            Some(source) => report.mark_unaddressed(source),
-            None => report.findings.extend(no_source(kind, background)),
+            Some(source) => {
+                report.mark_discretion(source);
+                report.mark_unaddressed(source);
+            }
+            None => {
+                report.findings.extend(no_source(kind, background));
+                (report.checks).push(CheckRun::without_source(DISCRETION_CHECK, &[]));
+            }
         }
         report.findings.sort_by_key(|finding| finding.severity);
         report
@@ -78,6 +90,33 @@ impl Report {
             .count()
     }
 
+    /// A clause that turns on judgement is marked whether or not the draft admits it.
+    fn mark_discretion(&mut self, source: &Source) {
+        let declared: HashSet<String> = (self.unmapped.iter())
+            .filter(|marker| marker.reason == Reason::Discretion)
+            .map(|marker| marker.clause.clone())
+            .collect();
+        let mut detected = 0;
+        for (clause, cues) in source.discretion().clauses(source) {
+            detected += 1;
+            if !declared.contains(&clause.id) {
+                self.unmapped.push(Marker {
+                    clause: clause.id.clone(),
+                    text: clause.words.clone(),
+                    reason: Reason::Discretion,
+                    note: Some(discretion_note(clause, cues)),
+                    automatic: true,
+                });
+            }
+        }
+        let read = source.clauses().iter().filter(|it| discretion::is_read(it));
+        let all = count(read.count(), "clause");
+        self.checks.push(CheckRun {
+            summary: Some(format!("Marked {detected} of {all} as turning on judgement.")),
+            ..CheckRun::ran(DISCRETION_CHECK, &[], Vec::new())
+        });
+    }
+
     /// Promise 5: every operative clause is cited or marked. A citation covers no limb below it.
     fn mark_unaddressed(&mut self, source: &Source) {
         let marked: HashSet<String> = self
@@ -95,6 +134,7 @@ impl Report {
             text: clause.words.clone(),
             reason: Reason::Unaddressed,
             note: Some(UNADDRESSED_NOTE.to_owned()),
+            automatic: true,
         }));
         let order: HashMap<&str, usize> = source
             .clauses()
@@ -105,6 +145,20 @@ impl Report {
         self.unmapped
             .sort_by_key(|marker| order.get(marker.clause.as_str()).copied());
     }
+}
+
+fn discretion_note(clause: &Clause, cues: &[Cue]) -> String {
+    let described = cues.iter().take(QUOTED_CUES).map(|cue| {
+        let what = match cue.sort {
+            Sort::Choice => "gives someone a choice",
+            Sort::StateOfMind => "turns on a state of mind",
+            Sort::OpenStandard => "is an open standard",
+            Sort::Weighing => "calls for matters to be weighed",
+            Sort::Factor => "is a matter to be weighed",
+        };
+        format!("“{}” {what}", excerpt(cue.quote(clause)))
+    });
+    format!("The service added this marker: {}.", list(described))
 }
 
 fn no_source(kind: Kind, background: Background) -> Option<Finding> {

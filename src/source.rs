@@ -38,6 +38,8 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use crate::language::discretion::{Cue, Discretion};
+
 pub const MAX_BYTES: usize = 8 << 20;
 /// Blank lines do not count.
 pub const MAX_LINES: usize = 400_000;
@@ -64,6 +66,7 @@ struct Indexes {
     spellings: OnceLock<cite::Spellings>,
     words: OnceLock<quote::Folded>,
     verbatim: OnceLock<quote::Folded>,
+    discretion: OnceLock<Discretion>,
 }
 
 /// Which indexes have been built makes no difference to what a source is.
@@ -190,6 +193,17 @@ impl Source {
         });
         let positions = children.get(id).into_iter().flatten();
         positions.map(|&at| &self.clauses[at])
+    }
+
+    /// The clauses that turn on judgement, found once for all who ask.
+    pub fn discretion(&self) -> &Discretion {
+        (self.indexes.discretion).get_or_init(|| Discretion::detect(self))
+    }
+
+    /// The words that make a clause turn on judgement; none for most clauses.
+    pub fn cues(&self, clause: &Clause) -> &[Cue] {
+        let position = self.position(&clause.id);
+        position.map_or(&[], |at| self.discretion().cues(at))
     }
 
     /// A clause exactly as it stands in the document, with its label, markup and white space.

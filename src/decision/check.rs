@@ -129,6 +129,7 @@ fn markers(decision: &Decision, source: Option<&Source>, bad: &mut Vec<Finding>)
                     text,
                     reason: entry.reason,
                     note: None,
+                    automatic: false,
                 });
                 match (&mut marker.note, &entry.note) {
                     (Some(notes), Some(note)) if notes != note => *notes += &format!("\n{note}"),

@@ -188,23 +188,30 @@ fn thread_pointer(desk: &Desk<'_>, thread: &Thread, slot: Slot) -> Pointer {
     }
 }
 
-/// The clauses passed over in silence, and then those that the draft chose to leave out.
+/// The clauses passed over in silence, those that the service finds to turn on judgement, and then
+/// those that the draft chose to leave out.
 fn clause_pointers(desk: &Desk<'_>, coverage: &Coverage<'_>) -> Vec<Pointer> {
-    let (mut silent, mut declared) = (Vec::new(), Vec::new());
+    let (mut detected, mut silent, mut declared) = (Vec::new(), Vec::new(), Vec::new());
     for (id, markers) in coverage
         .marked
         .iter()
         .filter(|_| coverage.set_aside_by.is_none())
     {
-        let is_silent = markers
+        let is_detected = markers
             .iter()
-            .all(|marker| marker.reason == Reason::Unaddressed);
-        if is_silent {
-            &mut silent
-        } else {
-            &mut declared
+            .any(|marker| marker.automatic && marker.reason == Reason::Discretion);
+        let is_operative = desk
+            .source()
+            .and_then(|source| source.clause(id))
+            .is_some_and(|clause| clause.is_operative());
+        if is_detected {
+            detected.push(*id);
         }
-        .push(*id);
+        if markers.iter().any(|marker| marker.is_declared()) {
+            declared.push(*id);
+        } else if is_operative && !coverage.cited.contains(*id) {
+            silent.push(*id);
+        }
     }
     let pointer = |(ids, text): (Vec<&str>, &str)| {
         let links = ids
@@ -220,6 +227,7 @@ fn clause_pointers(desk: &Desk<'_>, coverage: &Coverage<'_>) -> Vec<Pointer> {
     };
     let groups = [
         (silent, "The draft passes over {} without saying why:"),
+        (detected, "The service finds wording that calls for judgement in {}:"),
         (
             declared,
             "The draft gives a reason for leaving out all or part of {}:",
