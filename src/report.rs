@@ -112,7 +112,9 @@ impl Report {
         let read = source.clauses().iter().filter(|it| discretion::is_read(it));
         let all = count(read.count(), "clause");
         self.checks.push(CheckRun {
-            summary: Some(format!("Marked {detected} of {all} as turning on judgement.")),
+            summary: Some(format!(
+                "Marked {detected} of {all} as turning on judgement."
+            )),
             ..CheckRun::ran(DISCRETION_CHECK, &[], Vec::new())
         });
     }
@@ -154,6 +156,7 @@ fn discretion_note(clause: &Clause, cues: &[Cue]) -> String {
             Sort::StateOfMind => "turns on a state of mind",
             Sort::OpenStandard => "is an open standard",
             Sort::Weighing => "calls for matters to be weighed",
+            Sort::Borderline => "can be a matter of judgement",
             Sort::Factor => "is a matter to be weighed",
         };
         format!("“{}” {what}", excerpt(cue.quote(clause)))

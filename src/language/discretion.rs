@@ -47,6 +47,9 @@ pub enum Sort {
     /// A limb of a list of matters to be weighed. The cue is all its words.
     #[strum(serialize = "matter to be weighed")]
     Factor,
+    /// "Mainly", "likely": often a plain fact, but not always.
+    #[strum(serialize = "borderline")]
+    Borderline,
 }
 
 /// Words that make a clause turn on judgement.
@@ -67,12 +70,19 @@ impl Cue {
         &clause.words[self.range.clone()]
     }
 
+    /// False of wording that is often a plain fact.
+    pub fn is_firm(&self) -> bool {
+        self.sort != Sort::Borderline
+    }
+
     /// Whether a name such as `excuse_is_reasonable` repeats the cue's own words.
     pub fn is_echoed_by(&self, clause: &Clause, name: &str) -> bool {
         let quote = self.quote(clause).to_ascii_lowercase();
-        let is_telling = |word: &&str| !LEXICON.is("authority", word) && !LEXICON.is("claimant", word);
+        let is_telling =
+            |word: &&str| !LEXICON.is("authority", word) && !LEXICON.is("claimant", word);
         let mut words = words::cut(&quote).into_iter().map(|word| word.text);
-        self.range != self.sentence && words.any(|word| is_telling(&word) && shared_words(name, word) > 0)
+        self.range != self.sentence
+            && words.any(|word| is_telling(&word) && shared_words(name, word) > 0)
     }
 }
 
@@ -141,8 +151,13 @@ pub fn shared_words(name: &str, text: &str) -> usize {
     let stems = |text: &str| -> HashSet<String> {
         let words = text.split(|c: char| !c.is_alphabetic());
         let long = words.map(str::to_lowercase).filter(|word| word.len() > 3);
-        long.map(|word| word.trim_end_matches(['s', 'e']).chars().take(STEM).collect())
-            .collect()
+        long.map(|word| {
+            word.trim_end_matches(['s', 'e'])
+                .chars()
+                .take(STEM)
+                .collect()
+        })
+        .collect()
     };
     stems(name).intersection(&stems(text)).count()
 }
@@ -168,7 +183,8 @@ fn read(clause: &Clause, above: Option<LeadIn>, has_limbs: bool) -> (Vec<Cue>, O
     let as_limb = above
         .and_then(|above| above.limbs)
         .filter(|_| is_limb(clause));
-    if let Some(sort) = as_limb.filter(|_| cues.is_empty()) {
+    if let Some(sort) = as_limb.filter(|_| !cues.iter().any(Cue::is_firm)) {
+        cues.clear();
         cues.push(Cue {
             sort,
             range: 0..clause.words.len(),
@@ -224,7 +240,12 @@ fn find(text: &str, words: &[Word<'_>], inherited: Holder) -> Vec<(Sort, Range<u
 }
 
 /// Gives each cue its bytes and its part in its sentence, and joins those that overlap.
-fn place(found: &[(Sort, Range<usize>)], words: &[Word<'_>], has_limbs: bool, continues_test: bool) -> Vec<Cue> {
+fn place(
+    found: &[(Sort, Range<usize>)],
+    words: &[Word<'_>],
+    has_limbs: bool,
+    continues_test: bool,
+) -> Vec<Cue> {
     let mut cues: Vec<Cue> = Vec::new();
     let mut found = found.iter().peekable();
     let mut start = 0;
@@ -237,6 +258,9 @@ fn place(found: &[(Sort, Range<usize>)], words: &[Word<'_>], has_limbs: bool, co
             match cues.last_mut() {
                 Some(last) if range.start < last.range.end => {
                     last.range.end = last.range.end.max(range.end);
+                    if last.sort == Sort::Borderline {
+                        last.sort = *sort;
+                    }
                 }
                 _ => cues.push(Cue {
                     sort: *sort,

@@ -65,7 +65,6 @@ fn figures() {
 }
 
 #[test]
-#[ignore = "the discretion detector is not written yet"]
 fn all_discretion_is_marked_and_at_most_a_fifth_of_the_look_alikes() {
     let Some(documents) = corpus().filter(|_| other_corpus().is_none()) else {
         return;
@@ -74,4 +73,35 @@ fn all_discretion_is_marked_and_at_most_a_fifth_of_the_look_alikes() {
     assert!(it.missed.is_empty(), "{:#?}", it.missed);
     let marked = it.look_alikes_marked;
     assert!(marked.len() * 5 <= it.look_alikes, "{marked:#?}");
+}
+
+#[test]
+fn golden_tables_leave_judgement_to_people_until_a_caller_is_given_it() {
+    let Some(documents) = corpus().filter(|_| other_corpus().is_none()) else {
+        return;
+    };
+    let mut planted = 0;
+    for (name, Document { source, expected }) in &documents {
+        let faulted = |draft: &Draft| -> Vec<String> {
+            let findings = report(&compile(&draft.files()), source)
+                .findings
+                .into_iter();
+            let mapped = findings.filter(|finding| finding.code == "discretion_mapped");
+            mapped.filter_map(|finding| finding.clause).collect()
+        };
+        for golden in &expected.decisions {
+            let draft = Draft::of(golden, source);
+            assert_eq!(faulted(&draft), [""; 0], "{name} {}", golden.clause);
+            for at in (0..draft.columns.len()).filter(|&at| draft.columns[at].judgement) {
+                let mut faulty = draft.clone();
+                faulty.columns[at].judgement = false;
+                let quote = &draft.columns[at].quote;
+                let is_found = faulted(&faulty).iter().any(|it| quote.clauses.contains(it));
+                assert!(is_found, "{name}: {}", quote.text);
+                planted += 1;
+            }
+        }
+    }
+    println!("Judgements given to the caller, all found: {planted}");
+    assert!(planted > 0);
 }

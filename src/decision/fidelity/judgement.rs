@@ -4,6 +4,7 @@
 //! faults are a threshold that the source does not give, a caller's fact that stands for the
 //! judgement, and a rule that applies the clause while nobody is asked.
 
+mod fault;
 mod people;
 mod places;
 #[cfg(test)]
@@ -21,16 +22,30 @@ use crate::finding::{CheckRun, Finding};
 use crate::language::discretion::{Cue, Sort, shared_words, states_test};
 use crate::policy::Checked;
 use crate::source::{Clause, Source};
-use crate::wording::excerpt;
+use fault::{Culprit, Fault};
 use people::{People, columns_computed_from, columns_read};
-use places::{Place, Places};
+use places::{Place, Places, gives_figure};
 
 const NAME: &str = "Judgement left to people";
 const CODE: &str = "discretion_mapped";
 /// An output with one of these in its name says that a power is available, not that it is used.
 const AVAILABILITY: [&str; 16] = [
-    "may", "can", "could", "power", "eligible", "eligibility", "available", "allowed", "permitted",
-    "entitled", "max", "maximum", "limit", "cap", "refer", "discretion",
+    "may",
+    "can",
+    "could",
+    "power",
+    "eligible",
+    "eligibility",
+    "available",
+    "allowed",
+    "permitted",
+    "entitled",
+    "max",
+    "maximum",
+    "limit",
+    "cap",
+    "refer",
+    "discretion",
 ];
 
 pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut Checked) {
@@ -70,23 +85,14 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
         !matches!(fault, Fault::Unasked) || !dropped.contains(*clause)
     });
     let findings = new.map(|(_, (_, finding))| finding);
-    add_capped(&mut checked.findings, findings, "judgements that no person makes");
-    checked.checks.push(CheckRun::ran(NAME, &[CODE], Vec::new()));
-}
-
-enum Fault {
-    /// The test as written.
-    Threshold(String),
-    Supplied,
-    Unasked,
-}
-
-/// The rule, input or node that is at fault.
-struct Culprit<'a> {
-    subject: String,
-    file: &'a str,
-    line: usize,
-    rule: Option<String>,
+    add_capped(
+        &mut checked.findings,
+        findings,
+        "judgements that no person makes",
+    );
+    checked
+        .checks
+        .push(CheckRun::ran(NAME, &[CODE], Vec::new()));
 }
 
 struct Review<'r, 'a> {
@@ -103,7 +109,10 @@ impl<'a> Review<'_, 'a> {
     fn note_asked(&mut self, name: &'a str, cites: &'a [Citation]) {
         for place in self.places.of(cites) {
             let asked = self.asked.entry(&place.clause.id).or_default();
-            if !asked.iter().any(|(known, at)| *known == name && at.quote == place.quote) {
+            if !asked
+                .iter()
+                .any(|(known, at)| *known == name && at.quote == place.quote)
+            {
                 asked.push((name, place.clone()));
             }
         }
@@ -111,7 +120,9 @@ impl<'a> Review<'_, 'a> {
 
     /// A judgement that no rule reads decides nothing, so it does not count.
     fn note_questions(&mut self, table: &'a Table, overseen: bool) {
-        let judged: Vec<bool> = (table.inputs.iter()).map(|it| self.people.supply(it)).collect();
+        let judged: Vec<bool> = (table.inputs.iter())
+            .map(|it| self.people.supply(it))
+            .collect();
         let default = table.default.iter();
         let mut read: HashSet<usize> = default
             .flat_map(|default| columns_computed_from(table, &default.then))
@@ -138,7 +149,9 @@ impl<'a> Review<'_, 'a> {
     }
 
     fn questions(&self, clause: &Clause) -> &[(&'a str, Place<'a>)] {
-        self.asked.get(clause.id.as_str()).map_or(&[], Vec::as_slice)
+        self.asked
+            .get(clause.id.as_str())
+            .map_or(&[], Vec::as_slice)
     }
 
     fn is_asked(&self, clause: &Clause, cue: &Cue) -> bool {
@@ -155,7 +168,9 @@ impl<'a> Review<'_, 'a> {
     }
 
     fn table(&mut self, table: &'a Table) {
-        let judged: Vec<bool> = (table.inputs.iter()).map(|it| self.people.supply(it)).collect();
+        let judged: Vec<bool> = (table.inputs.iter())
+            .map(|it| self.people.supply(it))
+            .collect();
         let on_rule = |rule: &Rule| Culprit {
             subject: format!("Rule {}", rule.label()),
             file: &table.file,
@@ -181,7 +196,11 @@ impl<'a> Review<'_, 'a> {
         let mut seen = HashSet::new();
         for rule in &table.rules {
             let read = columns_read(table, rule);
-            let cites: Vec<_> = rule.cites.iter().map(|it| (&it.clause, &it.quote)).collect();
+            let cites: Vec<_> = rule
+                .cites
+                .iter()
+                .map(|it| (&it.clause, &it.quote))
+                .collect();
             if !read.iter().any(|&column| judged[column]) && seen.insert((cites, read.clone())) {
                 let inputs: Vec<_> = read.iter().map(|&column| &table.inputs[column]).collect();
                 self.unasked(&on_rule(rule), &rule.cites, &inputs, Some(table));
@@ -269,14 +288,17 @@ impl<'a> Review<'_, 'a> {
             Value::Date(_) => true,
             _ => false,
         };
-        let own = if of_input.is_empty() { of_rule } else { of_input };
-        let (place, cue) = self.places.cues(own).next()?;
-        let has_figure = |place: &Place<'a>| {
-            let mut limbs = self.source.children(&place.clause.id);
-            gives_figure(&place.clause.words) || limbs.any(|limb| gives_figure(&limb.words))
+        let own = if of_input.is_empty() {
+            of_rule
+        } else {
+            of_input
         };
+        let (place, cue) = self.places.cues(own).next()?;
         let is_invented = bounds.filter(|value| is_threshold(value)).count() > 0
-            && !self.places.of(own).any(has_figure);
+            && !self
+                .places
+                .of(own)
+                .any(|place| place.has_figure(self.source));
         is_invented.then(|| (place.clause, cue.clone()))
     }
 
@@ -296,7 +318,9 @@ impl<'a> Review<'_, 'a> {
         }
         let questions = self.questions(clause);
         if !is_measure && cue.is_echoed_by(clause, name) {
-            return !questions.iter().any(|(name, _)| cue.is_echoed_by(clause, name));
+            return !questions
+                .iter()
+                .any(|(name, _)| cue.is_echoed_by(clause, name));
         }
         if place.singles_out(cue) && cue.range != cue.sentence {
             let is_shared = questions.iter().any(|(_, place)| place.singles_out(cue));
@@ -321,7 +345,10 @@ impl<'a> Review<'_, 'a> {
                 Some(table) => uses_power(table, clause, cue),
                 None => !cue.follows_tests,
             };
-            if decides && !self.is_asked_nearby(clause, cue) && !self.apply_another_sentence(inputs, place, cue) {
+            if decides
+                && !self.is_asked_nearby(clause, cue)
+                && !self.apply_another_sentence(inputs, place, cue)
+            {
                 self.report(culprit, clause, cue, Fault::Unasked);
             }
         }
@@ -330,10 +357,13 @@ impl<'a> Review<'_, 'a> {
     /// Whether a paragraph is cited for one of its other sentences, to judge by the inputs.
     fn apply_another_sentence(&self, inputs: &[&'a Input], cited: &Place<'a>, cue: &Cue) -> bool {
         let words = &cited.clause.words;
-        let figure_is_elsewhere = gives_figure(words) && !gives_figure(&words[cue.sentence.clone()]);
+        let figure_is_elsewhere =
+            gives_figure(words) && !gives_figure(&words[cue.sentence.clone()]);
         let is_elsewhere = |input: &&'a Input| {
             let mut own = self.places.of(&input.cites);
-            let place = own.find(|it| it.clause.id == cited.clause.id).unwrap_or(cited);
+            let place = own
+                .find(|it| it.clause.id == cited.clause.id)
+                .unwrap_or(cited);
             place.is_elsewhere(&input.name, cue) || (is_measure(input) && figure_is_elsewhere)
         };
         !cited.singles_out(cue) && inputs.iter().any(is_elsewhere)
@@ -344,30 +374,7 @@ impl<'a> Review<'_, 'a> {
         if self.faults.contains_key(&key) {
             return;
         }
-        let ask = "an input with “judgement: true”, or a step with “requires_human: true”";
-        let (what, remedy) = match &fault {
-            Fault::Threshold(test) => (
-                format!("settles it with the test “{}”, and the clause gives no such figure", excerpt(test)),
-                format!("Replace the threshold with {ask}."),
-            ),
-            Fault::Supplied => (
-                "lets whoever sends a case settle it, so no person is asked".to_owned(),
-                format!("Make it {ask}. If it is a plain fact, quote only the words that state it."),
-            ),
-            Fault::Unasked => (
-                "applies the clause without asking anyone".to_owned(),
-                format!("Add {ask}, or leave the clause unmapped."),
-            ),
-        };
-        let (id, quote, subject) = (&clause.id, excerpt(cue.quote(clause)), &culprit.subject);
-        let message = format!("Clause {id} calls for judgement (“{quote}”). {subject} {what}.");
-        let finding = Finding {
-            rule: culprit.rule.clone(),
-            ..Finding::warning(CODE, message)
-                .at(culprit.file, culprit.line)
-                .on_clause(id)
-                .with_remedy(remedy)
-        };
+        let finding = fault.finding(culprit, clause, cue);
         self.faults.insert(key, (fault, finding));
     }
 }
@@ -391,7 +398,9 @@ fn uses_power(table: &Table, clause: &Clause, cue: &Cue) -> bool {
     table.outputs.iter().any(|output| {
         let name = output.name.to_lowercase();
         let is_amount = output.domain.ty == ValueType::Number && shared_words(&name, sentence) > 0;
-        !name.split(['_', ' ']).any(|word| AVAILABILITY.contains(&word))
+        !name
+            .split(['_', ' '])
+            .any(|word| AVAILABILITY.contains(&word))
             && (!cue.follows_tests || is_amount || cue.is_echoed_by(clause, &name))
     })
 }

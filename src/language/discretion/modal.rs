@@ -144,7 +144,9 @@ fn subject(phrase: &[Word<'_>]) -> Option<Holder> {
         return Some(Holder::Nobody);
     }
     // "A person who writes to the Minister may" is about the person.
-    let relative = phrase.iter().position(|word| word.is_any(&["who", "whose", "whom"]));
+    let relative = phrase
+        .iter()
+        .position(|word| word.is_any(&["who", "whose", "whom"]));
     let opens_with_condition = phrase[0].is_any(&OPENS_CONDITION) && !shares_subject;
     let main = match relative {
         Some(relative) if relative > 0 && !opens_with_condition => &phrase[..relative],

@@ -23,23 +23,41 @@ fn a_cue_is_found_with_its_own_words() {
     let cases = [
         ("The Registrar may waive the fee.", "may waive"),
         ("THE REGISTRAR MAY WAIVE THE FEE.", "MAY WAIVE"),
-        ("The Board, on a person’s application, may extend the period.", "may extend"),
-        ("The Board may, on application, extend it.", "may, on application, extend"),
-        ("If an employee is late the employer may deduct pay.", "may deduct"),
+        (
+            "The Board, on a person’s application, may extend the period.",
+            "may extend",
+        ),
+        (
+            "The Board may, on application, extend it.",
+            "may, on application, extend",
+        ),
+        (
+            "If an employee is late the employer may deduct pay.",
+            "may deduct",
+        ),
         ("An officer of the applicant may inspect it.", "may inspect"),
         ("The Harbourmaster may close the port.", "may close"),
         ("Your manager can extend the deadline.", "can extend"),
         ("You may be asked to repay it.", "may be asked"),
         ("The fee can be waived.", "can be waived"),
-        ("Requests are handled case\u{2011}by\u{2011}case.", "case\u{2011}by\u{2011}case"),
-        ("It is paid if the Minister is satisfied that it is due.", "is satisfied that"),
+        (
+            "Requests are handled case\u{2011}by\u{2011}case.",
+            "case\u{2011}by\u{2011}case",
+        ),
+        (
+            "It is paid if the Minister is satisfied that it is due.",
+            "is satisfied that",
+        ),
         ("Use your judgement.", "judgement"),
         ("Timing is up to your manager.", "is up to your manager"),
         ("Café visits are normally unpaid.", "normally"),
         ("Upgrades are subject to approval.", "approval"),
         ("It ends on a material breach.", "material"),
         ("Act in the child’s best interests.", "best interests"),
-        ("The Board decided that it was late, but the delay is trivial.", "trivial"),
+        (
+            "The Board decided that it was late, but the delay is trivial.",
+            "trivial",
+        ),
     ];
     for (sentence, cue) in cases {
         assert_eq!(quotes(sentence), [cue], "{sentence}");
@@ -81,9 +99,18 @@ fn a_limb_takes_its_subject_from_the_lead_in() {
 fn factors_and_choices_are_marked_but_the_tests_of_a_power_are_not() {
     let limbs = "\n(a) the age of the child; and\n(b) the distance to the school.";
     let all = ["(1)", "(1)(a)", "(1)(b)"];
-    assert_eq!(marked(&format!("(1) The Board must have regard to:{limbs}")), all);
-    assert_eq!(marked(&format!("(1) The Board must record:{limbs}")), [""; 0]);
-    assert_eq!(marked("(1) The Board may:\n(a) end it; or\n(b) halve it."), all);
+    assert_eq!(
+        marked(&format!("(1) The Board must have regard to:{limbs}")),
+        all
+    );
+    assert_eq!(
+        marked(&format!("(1) The Board must record:{limbs}")),
+        [""; 0]
+    );
+    assert_eq!(
+        marked("(1) The Board may:\n(a) end it; or\n(b) halve it."),
+        all
+    );
     let tests = "(1) The Board may waive it if:\n(a) it is new; and\n(b) it is unpaid.";
     assert_eq!(marked(tests), ["(1)"]);
 }
@@ -101,36 +128,4 @@ fn a_cue_is_told_to_be_part_of_a_test_or_of_what_follows() {
     let read: Vec<_> = cues.iter().map(|it| (it.sort, it.follows_tests)).collect();
     let open = (Sort::OpenStandard, false);
     assert_eq!(read, [(Sort::Choice, true), open, open]);
-}
-
-#[test]
-fn the_corpus_has_every_labelled_provision_marked_and_few_look_alikes() {
-    let (mut labelled, mut alike, mut clauses, mut detected) = (Vec::new(), Vec::new(), 0, 0);
-    let Some(documents) = crate::corpus::tests::documents() else {
-        return;
-    };
-    for document in &documents {
-        let source = &document.source;
-        let judge = |label: &crate::corpus::Label| {
-            let mut clauses = label.quote.clauses.iter().filter_map(|id| source.clause(id));
-            let is_marked = clauses.any(|clause| !source.cues(clause).is_empty());
-            (is_marked, label.quote.text.clone())
-        };
-        labelled.extend(document.expected.discretion.iter().map(judge));
-        alike.extend(document.expected.not_discretion.iter().map(judge));
-        clauses += source.clauses().iter().filter(|it| is_read(it)).count();
-        detected += source.discretion().clauses(source).count();
-    }
-    let missed: Vec<_> = labelled.iter().filter(|(marked, _)| !marked).collect();
-    let wrong: Vec<_> = alike.iter().filter(|(marked, _)| *marked).collect();
-    println!(
-        "missed {} of {}; marked {} of {} look-alikes and {detected} of {clauses} clauses",
-        missed.len(),
-        labelled.len(),
-        wrong.len(),
-        alike.len(),
-    );
-    assert!(!labelled.is_empty() && missed.is_empty(), "{missed:#?}");
-    assert!(wrong.len() * 5 <= alike.len(), "{wrong:#?}");
-    assert!(detected * 3 <= clauses);
 }

@@ -227,7 +227,10 @@ fn clause_pointers(desk: &Desk<'_>, coverage: &Coverage<'_>) -> Vec<Pointer> {
     };
     let groups = [
         (silent, "The draft passes over {} without saying why:"),
-        (detected, "The service finds wording that calls for judgement in {}:"),
+        (
+            detected,
+            "The service finds wording that calls for judgement in {}:",
+        ),
         (
             declared,
             "The draft gives a reason for leaving out all or part of {}:",

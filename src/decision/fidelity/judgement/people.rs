@@ -74,14 +74,21 @@ impl<'d> People<'d> {
 
     /// Whether every use of the table at this index is overseen.
     pub fn oversee_table(&self, index: usize) -> bool {
-        let is_use = |node: &&Node| matches!(node.kind, NodeKind::Decision { table, .. } if table == index);
+        let is_use =
+            |node: &&Node| matches!(node.kind, NodeKind::Decision { table, .. } if table == index);
         let mut uses = self.decision.nodes().iter().filter(is_use).peekable();
         uses.peek().is_some() && uses.all(|node| self.oversee(node))
     }
 }
 
 fn is_human(node: &Node) -> bool {
-    matches!(node.kind, NodeKind::Decision { requires_human: true, .. })
+    matches!(
+        node.kind,
+        NodeKind::Decision {
+            requires_human: true,
+            ..
+        }
+    )
 }
 
 /// The columns that a rule tests, compares with or computes from.
@@ -89,11 +96,16 @@ pub(super) fn columns_read(table: &Table, rule: &Rule) -> Vec<usize> {
     let in_cells = rule.when.iter().flat_map(|cell| cell.tests.paths());
     let named = in_cells.filter_map(|path| table.input_index(path.first()?));
     let tested = rule.when.iter().map(|cell| cell.column);
-    tested.chain(named).chain(columns_computed_from(table, &rule.then)).collect()
+    tested
+        .chain(named)
+        .chain(columns_computed_from(table, &rule.then))
+        .collect()
 }
 
 pub(super) fn columns_computed_from(table: &Table, then: &[OutputCell]) -> Vec<usize> {
     let formulas = then.iter().filter_map(OutputCell::formula);
     let paths = formulas.flat_map(|formula| formula.paths());
-    paths.filter_map(|path| table.input_index(path.first()?)).collect()
+    paths
+        .filter_map(|path| table.input_index(path.first()?))
+        .collect()
 }

@@ -1,5 +1,6 @@
 //! Where a draft's citations point, and how that stands to the words that call for judgement.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ pub(super) struct Place<'a> {
     pub clause: &'a Clause,
     /// The bytes of its words that are quoted.
     pub quote: Option<Range<usize>>,
+    has_figure: OnceCell<bool>,
 }
 
 pub(super) struct Places<'a> {
@@ -23,7 +25,11 @@ pub(super) struct Places<'a> {
     declared: HashMap<&'a str, Vec<Cue>>,
 }
 
-pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+pub(super) fn gives_figure(words: &str) -> bool {
+    words.contains(|c: char| c.is_ascii_digit())
+}
+
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
@@ -40,7 +46,7 @@ impl<'a> Places<'a> {
         }
         let entries = decision.provenances().flat_map(|(_, it)| &it.unmapped);
         for entry in entries.filter(|entry| entry.reason == Reason::Discretion) {
-            for Place { clause, quote } in resolve(&entry.citation, source) {
+            for Place { clause, quote, .. } in resolve(&entry.citation, source) {
                 let range = quote.unwrap_or(0..clause.words.len());
                 places.declared.entry(&clause.id).or_default().push(Cue {
                     sort: Sort::OpenStandard,
@@ -62,11 +68,12 @@ impl<'a> Places<'a> {
     /// The cues in the sentences that some citations point at.
     pub fn cues(&self, cites: &'a [Citation]) -> impl Iterator<Item = (&Place<'a>, &Cue)> {
         self.of(cites).flat_map(|place| {
-            let cues = match self.source.cues(place.clause) {
-                [] => (self.declared.get(place.clause.id.as_str())).map_or(&[][..], Vec::as_slice),
-                detected => detected,
+            let detected = self.source.cues(place.clause);
+            let cues = match self.declared.get(place.clause.id.as_str()) {
+                Some(declared) if !detected.iter().any(Cue::is_firm) => declared,
+                _ => detected,
             };
-            let near = cues.iter().filter(|cue| place.touches(&cue.sentence));
+            let near = (cues.iter()).filter(|cue| cue.is_firm() && place.touches(&cue.sentence));
             near.map(move |cue| (place, cue))
         })
     }
@@ -76,6 +83,7 @@ fn resolve<'a>(citation: &Citation, source: &'a Source) -> Vec<Place<'a>> {
     let place = |clause| Place {
         clause,
         quote: (citation.quote.as_ref()).and_then(|quote| source.highlight(clause, quote)),
+        has_figure: OnceCell::new(),
     };
     let clauses = citation.resolve(source).unwrap_or_default();
     clauses.into_iter().map(place).collect()
@@ -87,8 +95,16 @@ impl<'a> Place<'a> {
         self.quote.clone().map_or(words, |quote| &words[quote])
     }
 
+    /// Whether the clause, or a limb of it, gives a number or a date.
+    pub fn has_figure(&self, source: &Source) -> bool {
+        let mut all = std::iter::once(self.clause).chain(source.children(&self.clause.id));
+        *(self.has_figure).get_or_init(|| all.any(|clause| gives_figure(&clause.words)))
+    }
+
     pub fn touches(&self, range: &Range<usize>) -> bool {
-        self.quote.as_ref().is_none_or(|quote| overlap(quote, range))
+        self.quote
+            .as_ref()
+            .is_none_or(|quote| overlap(quote, range))
     }
 
     /// Whether it picks the cue out, rather than taking in most of the sentence.

@@ -1,5 +1,4 @@
 use super::*;
-use crate::corpus::Draft;
 use crate::files::Files;
 use crate::finding::Reason;
 use crate::kind::Kind;
@@ -83,7 +82,11 @@ fn a_judgement_must_be_a_persons_however_it_is_cited() {
 #[test]
 fn a_threshold_is_a_fault_only_where_the_clause_gives_no_figure() {
     let cases = [
-        ("1(1)", "paid", "Rule 1 settles it with the test “days >= 3”"),
+        (
+            "1(1)",
+            "paid",
+            "Rule 1 settles it with the test “days >= 3”",
+        ),
         ("1(4)", "may_waive", "Rule 1 settles it"),
         ("1(2)", "may_require_proof", ""),
         ("1(2)", "outcome", ""),
@@ -100,14 +103,29 @@ fn a_threshold_is_a_fault_only_where_the_clause_gives_no_figure() {
 
 #[test]
 fn hard_facts_may_stand_beside_a_judgement_that_is_really_read() {
-    let asked = |clause| flag("excused", &format!("judgement: true, cites: {{clause: {clause}}}"));
+    let asked = |clause| {
+        flag(
+            "excused",
+            &format!("judgement: true, cites: {{clause: {clause}}}"),
+        )
+    };
     let both = "fact: true, excused: false";
     let cases = [
         ("1(3)", "cites: {clause: 1(3)(a)}", both, ""),
-        ("1(3)", "cites: {clause: 1(3)(a)}", "fact: true", "without asking anyone"),
+        (
+            "1(3)",
+            "cites: {clause: 1(3)(a)}",
+            "fact: true",
+            "without asking anyone",
+        ),
         ("1(7)", "cites: {clause: 1(7)}", both, ""),
         ("1(7)", "cites: {quote: notice was given}", both, ""),
-        ("1(7)", "cites: {quote: the delay is trivial}", both, "The input “fact”"),
+        (
+            "1(7)",
+            "cites: {quote: the delay is trivial}",
+            both,
+            "The input “fact”",
+        ),
     ];
     for (clause, fact, when, expected) in cases {
         let inputs = format!("{}, {}", flag("fact", fact), asked(clause));
@@ -126,7 +144,12 @@ fn the_drafts_own_marker_counts_as_detection() {
 
 #[test]
 fn a_human_decision_is_right_and_an_expression_is_not() {
-    let table = table(&flag("ok", "cites: {clause: 1(1)}"), "ok: true", "paid", "{clause: 1(1)}");
+    let table = table(
+        &flag("ok", "cites: {clause: 1(1)}"),
+        "ok: true",
+        "paid",
+        "{clause: 1(1)}",
+    );
     let human = "input_data: {ok: {type: boolean}, n: {type: number}}\nnodes:\n\
                  - {id: t, decision: tables/t.dmn.yaml, inputs: [ok], requires_human: true}\n";
     assert_finds(&files(table.clone(), Some(human)), "");
@@ -135,8 +158,13 @@ fn a_human_decision_is_right_and_an_expression_is_not() {
         ("ok", "The step “waived” applies"),
         ("t.paid", ""),
     ] {
-        let step = format!("{{id: waived, expression: {expression}, inputs: [t], cites: {{clause: 1(4)}}}}");
-        assert_finds(&files(table.clone(), Some(&format!("{human}- {step}"))), expected);
+        let step = format!(
+            "{{id: waived, expression: {expression}, inputs: [t], cites: {{clause: 1(4)}}}}"
+        );
+        assert_finds(
+            &files(table.clone(), Some(&format!("{human}- {step}"))),
+            expected,
+        );
     }
 }
 
@@ -147,7 +175,12 @@ fn the_report_marks_each_clause_once_whatever_the_draft_says() {
         + "provenance: {unmapped: [{clause: 1(2), reason: discretion}, {clause: 1(4), reason: external}]}";
     let decision = Decision::compile(&files(text, None)).unwrap();
     let source = Source::split(TERMS.to_owned()).unwrap();
-    let report = Report::new(Kind::Decision, &decision, Some(&source), Background::default());
+    let report = Report::new(
+        Kind::Decision,
+        &decision,
+        Some(&source),
+        Background::default(),
+    );
     let on = |clause: &str| -> Vec<_> {
         let markers = report.unmapped.iter().filter(|it| it.clause == clause);
         markers.map(|it| (it.reason, it.automatic)).collect()
@@ -166,31 +199,4 @@ fn the_report_marks_each_clause_once_whatever_the_draft_says() {
         report.checks.last().unwrap().summary.as_deref(),
         Some("Marked 6 of 9 clauses as turning on judgement.")
     );
-}
-
-#[test]
-fn golden_tables_pass_until_a_judgement_is_given_to_the_caller() {
-    let (mut false_warnings, mut missed, mut planted) = (Vec::new(), Vec::new(), 0);
-    let Some(documents) = crate::corpus::tests::documents() else {
-        return;
-    };
-    for document in &documents {
-        let source = &document.source;
-        for golden in &document.expected.decisions {
-            let draft = Draft::of(golden, source);
-            false_warnings.extend(findings(&draft.files(), source).into_iter().map(|it| it.message));
-            for (at, column) in draft.columns.iter().enumerate().filter(|(_, it)| it.judgement) {
-                let mut faulty = draft.clone();
-                faulty.columns[at].judgement = false;
-                let found = findings(&faulty.files(), source);
-                let mut clauses = found.iter().filter_map(|it| it.clause.as_ref());
-                planted += 1;
-                if !clauses.any(|clause| column.quote.clauses.contains(clause)) {
-                    missed.push(column.quote.text.clone());
-                }
-            }
-        }
-    }
-    println!("{planted} planted, missed {missed:#?}, false warnings {false_warnings:#?}");
-    assert!(planted > 0 && missed.is_empty() && false_warnings.is_empty());
 }
