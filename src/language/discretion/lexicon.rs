@@ -9,6 +9,8 @@ use super::words::{Word, inflect};
 
 /// The most words that `..` stands for.
 const GAP: usize = 6;
+/// A plain phrase must not swallow "the condition is met if the Minister is satisfied".
+const ENDS_PLAIN_GAP: &str = "@authority if when where unless he she";
 /// The most words that `REST` stands for.
 const REST: usize = 20;
 /// Phrases are indexed by this many bytes of their first word. No stem is shorter.
@@ -31,8 +33,12 @@ struct Phrase {
 }
 
 enum Part {
-    Word { choices: Choices, optional: bool },
-    Gap,
+    Word {
+        choices: Choices,
+        optional: bool,
+    },
+    /// It does not cross these words.
+    Gap(Choices),
     End,
     Rest,
 }
@@ -99,7 +105,8 @@ impl Lexicon {
 
     fn add(&mut self, sort: Option<Sort>, phrase: &'static str) {
         let part = |written: &'static str| match written {
-            ".." => Part::Gap,
+            ".." if sort.is_none() => Part::Gap(self.choices(ENDS_PLAIN_GAP.split(' '))),
+            ".." => Part::Gap(Choices::default()),
             "END" => Part::End,
             "REST" => Part::Rest,
             _ => Part::Word {
@@ -150,9 +157,11 @@ fn end_of(parts: &[Part], words: &[Word<'_>], at: usize) -> Option<usize> {
             .filter(|word| choices.has(word.text))
             .and_then(|_| end_of(rest, words, at + 1))
             .or_else(|| optional.then(|| end_of(rest, words, at))?),
-        Part::Gap => {
+        Part::Gap(ends) => {
             let ahead = words[at..].iter().take(GAP);
-            let widest = ahead.take_while(|word| !word.is_stop()).count();
+            let widest = ahead
+                .take_while(|word| !word.is_stop() && !ends.has(word.text))
+                .count();
             (0..=widest).find_map(|skipped| end_of(rest, words, at + skipped))
         }
         Part::Rest => {

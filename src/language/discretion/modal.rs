@@ -42,14 +42,20 @@ pub(super) fn power(
     at: usize,
     inherited: Holder,
 ) -> Option<Range<usize>> {
-    if !words[at].is_any(&["may", "can", "might"]) || is_month(text, words, at) {
+    if !words[at].is_any(&["may", "can", "might", "could"]) || is_month(text, words, at) {
         return None;
     }
     let ahead = words[at + 1..].iter().take(REACH);
     let after = &words[at + 1..][..ahead.take_while(|word| !word.is_stop()).count()];
     let is_negated = |word: &Word<'_>| word.is_any(&["not", "t", "never", "neither", "no"]);
     let holder = holder(&words[..at], inherited);
-    if holder == Holder::Nobody || after.first().is_some_and(is_negated) {
+    if after.first().is_some_and(is_negated) {
+        // "May not grant it unless" leaves a choice once the test is met.
+        let is_lifted = after.iter().any(|word| word.text == "unless");
+        let rules = after.get(1).is_some_and(|verb| is("ruling", verb));
+        return (holder == Holder::Authority && is_lifted && rules).then_some(at..at + 3);
+    }
+    if holder == Holder::Nobody {
         return None;
     }
     let is_may = words[at].text == "may";
@@ -99,14 +105,16 @@ fn is_passive_power(from_participle: &[Word<'_>], is_may: bool) -> bool {
     let done = &from_participle[0];
     let by = from_participle.iter().skip_while(|word| word.text != "by");
     match by.take(5).find_map(party) {
+        _ if is("power", done) => true,
         Some(agent) => agent == Holder::Authority,
-        None => is("power", done) || (is_may && !is("own_act", done)),
+        None => is_may && !is("own_act", done),
     }
 }
 
 fn is_active_power(holder: Holder, verb: &Word<'_>, is_may: bool) -> bool {
     match holder {
-        Holder::Claimant | Holder::Nobody => false,
+        Holder::Nobody => false,
+        Holder::Claimant => is("ruling", verb),
         Holder::Authority if is_may => !verb.is_any(&["be", "need", "want"]),
         Holder::Authority => verb.text != "be" && (is("power", verb) || !is("happening", verb)),
         Holder::Unknown if verb.text == "be" || is("happening", verb) => false,
@@ -119,9 +127,9 @@ pub(super) fn holder(before: &[Word<'_>], inherited: Holder) -> Holder {
     let behind = before.iter().rev().take(REACH);
     let length = behind.take_while(|word| !word.is_stop()).count();
     let sentence = &before[before.len() - length..];
-    let mut phrases: Vec<&[Word<'_>]> = sentence.split(|word| word.text == ",").collect();
+    let mut phrases: Vec<&[Word<'_>]> = sentence.split(|word| word.is_any(&[",", "but"])).collect();
     // In "the Minister, on a person's application, may", the subject stands before the aside.
-    if phrases.len() > 2 && phrases.last().is_some_and(|last| last.is_empty()) {
+    if phrases.len() > 2 && sentence.last().is_some_and(|last| last.text == ",") {
         phrases.truncate(phrases.len() - 2);
     }
     for phrase in phrases.into_iter().rev() {

@@ -48,6 +48,20 @@ fn a_cue_is_found_with_its_own_words() {
             "It is paid if the Minister is satisfied that it is due.",
             "is satisfied that",
         ),
+        (
+            "The period ends when the Board is satisfied.",
+            "is satisfied",
+        ),
+        (
+            "No refund is due but the Board may give a credit.",
+            "may give",
+        ),
+        ("You may reject a claim from your team.", "may reject"),
+        (
+            "The Board may not grant it unless it is paid for.",
+            "may not grant",
+        ),
+        ("It is a change that is material.", "material"),
         ("Use your judgement.", "judgement"),
         ("Timing is up to your manager.", "is up to your manager"),
         ("Café visits are normally unpaid.", "normally"),
