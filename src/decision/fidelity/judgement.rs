@@ -92,7 +92,7 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
     );
     checked
         .checks
-        .push(CheckRun::ran(NAME, &[CODE], Vec::new()));
+        .push(CheckRun::ran(NAME, &[CODE], places.unchecked()));
 }
 
 struct Review<'r, 'a> {

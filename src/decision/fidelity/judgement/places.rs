@@ -1,13 +1,16 @@
 //! Where a draft's citations point, and how that stands to the words that call for judgement.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use crate::decision::{Citation, Decision};
 use crate::finding::Reason;
 use crate::language::discretion::{Cue, Sort, shared_words};
 use crate::source::{Clause, Source};
+
+/// Checking a cue reads its whole clause, so a very long paragraph needs a bound.
+const MAX_CUES: usize = 50;
 
 /// A clause that a citation points at.
 #[derive(Clone)]
@@ -67,15 +70,28 @@ impl<'a> Places<'a> {
 
     /// The cues in the sentences that some citations point at.
     pub fn cues(&self, cites: &'a [Citation]) -> impl Iterator<Item = (&Place<'a>, &Cue)> {
-        self.of(cites).flat_map(|place| {
-            let detected = self.source.cues(place.clause);
-            let cues = match self.declared.get(place.clause.id.as_str()) {
-                Some(declared) if !detected.iter().any(Cue::is_firm) => declared,
-                _ => detected,
-            };
-            let near = (cues.iter()).filter(|cue| cue.is_firm() && place.touches(&cue.sentence));
-            near.map(move |cue| (place, cue))
-        })
+        let with_cues = |place| self.near(place).take(MAX_CUES).map(move |cue| (place, cue));
+        self.of(cites).flat_map(with_cues)
+    }
+
+    fn near<'p>(&'p self, place: &'p Place<'a>) -> impl Iterator<Item = &'p Cue> {
+        let detected = self.source.cues(place.clause);
+        let cues = match self.declared.get(place.clause.id.as_str()) {
+            Some(declared) if !detected.iter().any(Cue::is_firm) => declared,
+            _ => detected,
+        };
+        (cues.iter()).filter(|cue| cue.is_firm() && place.touches(&cue.sentence))
+    }
+
+    /// A sentence for each cited clause that has more cues than are checked.
+    pub fn unchecked(&self) -> Vec<String> {
+        let all = self.resolved.values().flatten();
+        let crowded = all.filter(|place| self.near(place).nth(MAX_CUES).is_some());
+        let ids: BTreeSet<&str> = crowded.map(|place| place.clause.id.as_str()).collect();
+        let say = |id| {
+            format!("In clause {id}, only the first {MAX_CUES} calls for judgement were checked.")
+        };
+        ids.into_iter().map(say).collect()
     }
 }
 

@@ -200,3 +200,17 @@ fn the_report_marks_each_clause_once_whatever_the_draft_says() {
         Some("Marked 6 of 9 clauses as turning on judgement.")
     );
 }
+
+#[test]
+fn a_clause_with_too_many_cues_is_named_as_partly_checked() {
+    let source = Source::split(format!("(1) {}", "Be reasonable. ".repeat(51))).unwrap();
+    let text = table(&flag("ok", ""), "ok: true", "paid", "{clause: (1)}");
+    let mut checked = Checked::default();
+    check(
+        &Decision::compile(&files(text, None)).unwrap(),
+        Some(&source),
+        &mut checked,
+    );
+    assert_eq!(checked.findings.len(), 1);
+    assert!(checked.checks[0].unchecked[0].starts_with("In clause (1), only the first 50"));
+}
