@@ -324,7 +324,8 @@ impl<'a> Review<'_, 'a> {
         }
         if place.singles_out(cue) && cue.range != cue.sentence {
             let is_shared = questions.iter().any(|(_, place)| place.singles_out(cue));
-            return !is_shared && !(cue.follows_tests && states_test(place.words()));
+            let quotes_a_test = cue.follows_tests && states_test(place.words());
+            return !is_shared && !quotes_a_test;
         }
         // A limb's fact may cite the lead-in as well.
         let is_limb = |it: &Place<'a>| it.clause.parent.as_ref() == Some(&clause.id);

@@ -1,7 +1,7 @@
 use super::*;
 
 fn source(text: &str) -> Source {
-    Source::split(text.to_owned()).unwrap()
+    Source::split(text.into()).unwrap()
 }
 
 fn quotes(sentence: &str) -> Vec<String> {

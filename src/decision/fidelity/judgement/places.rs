@@ -7,6 +7,7 @@ use std::ops::Range;
 use crate::decision::{Citation, Decision};
 use crate::finding::Reason;
 use crate::language::discretion::{Cue, Sort, shared_words};
+use crate::language::quantity;
 use crate::source::{Clause, Source};
 
 /// Checking a cue reads its whole clause, so a very long paragraph needs a bound.
@@ -29,7 +30,7 @@ pub(super) struct Places<'a> {
 }
 
 pub(super) fn gives_figure(words: &str) -> bool {
-    words.contains(|c: char| c.is_ascii_digit())
+    !quantity::read(words).is_empty()
 }
 
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {

@@ -48,7 +48,7 @@ fn files(table: String, workflow: Option<&str>) -> Files {
 
 #[track_caller]
 fn assert_finds(files: &Files, expected: &str) {
-    let found = findings(files, &Source::split(TERMS.to_owned()).unwrap());
+    let found = findings(files, &Source::split(TERMS.into()).unwrap());
     let messages: Vec<_> = found.iter().map(|it| it.message.as_str()).collect();
     match expected {
         "" => assert_eq!(messages, [""; 0], "{files:#?}"),
@@ -174,7 +174,7 @@ fn the_report_marks_each_clause_once_whatever_the_draft_says() {
     let text = table(&input, "ok: true", "paid", "{clause: 1(1)}")
         + "provenance: {unmapped: [{clause: 1(2), reason: discretion}, {clause: 1(4), reason: external}]}";
     let decision = Decision::compile(&files(text, None)).unwrap();
-    let source = Source::split(TERMS.to_owned()).unwrap();
+    let source = Source::split(TERMS.into()).unwrap();
     let report = Report::new(
         Kind::Decision,
         &decision,
