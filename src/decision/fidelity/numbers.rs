@@ -1,7 +1,8 @@
 //! Whether a draft's numbers, dates and bounds are the source's. `docs/numbers.md` is the manual.
 //!
 //! `passages` indexes the quantities of the cited clauses, and `figures` finds those of the draft.
-//! `thresholds` and `amounts` look each one up; `tiers` and `direction` then ask whether a rule
+//! `table` and `results` walk a table, `thresholds` and `amounts` look each one up;
+//! `tiers` and `direction` then ask whether a rule
 //! takes the cases that its limb describes.
 
 mod amounts;
@@ -10,6 +11,7 @@ mod direction;
 mod figures;
 mod messages;
 mod passages;
+mod results;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -21,7 +23,7 @@ use std::collections::{BTreeSet, HashSet};
 use rust_decimal::Decimal;
 
 use self::column::Column;
-use self::figures::Use;
+use self::figures::{Point, Use};
 use self::messages::{Fault, Place};
 use self::passages::{Library, Scope};
 use crate::decision::check::add_capped;
@@ -91,6 +93,8 @@ struct Report {
     unchecked: BTreeSet<String>,
     /// One wrong number is often repeated down a column.
     seen: HashSet<(String, String, Option<String>, Decimal)>,
+    /// The values that a moved bound sends astray. The next tier then takes them, by the same fault.
+    strays: HashSet<(String, String, Decimal)>,
 }
 
 impl Report {
@@ -102,6 +106,18 @@ impl Report {
             );
             self.unchecked.insert(note);
             return;
+        }
+        let stray = |point: &Point| {
+            (
+                place.file.to_owned(),
+                place.column.to_owned(),
+                point.0.value,
+            )
+        };
+        match fault {
+            Fault::Moved { point, .. } => drop(self.strays.insert(stray(point))),
+            Fault::Overreach { point, .. } if self.strays.contains(&stray(point)) => return,
+            _ => {}
         }
         let finding = messages::finding(library, place, scope, fault);
         let key = (

@@ -1,4 +1,4 @@
-//! Checks the numbers of one table: its cells, results, default and input expressions.
+//! Studies one table, and checks the numbers in its cells and input expressions.
 
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
@@ -7,14 +7,12 @@ use std::rc::Rc;
 use rust_decimal::Decimal;
 
 use super::column::Column;
-use super::figures::{self, Cut, Figure, Point, Shape};
+use super::figures::{self, Cut, Point, Shape};
 use super::messages::{Fault, Place};
 use super::passages::{Cited, Library, Reading, Scope};
 use super::thresholds::{self, Verdict};
-use super::{Report, amounts, direction, tiers, uses};
-use crate::decision::{
-    Condition, Decision, HitPolicy, NodeKind, OutputCell, Rule, Table, ValueType,
-};
+use super::{Report, direction, tiers, uses};
+use crate::decision::{Condition, Decision, HitPolicy, NodeKind, Rule, Table, ValueType};
 use crate::feel::UnaryTests;
 
 /// The most earlier rules that are looked at in one table, to see whether they take a case.
@@ -28,12 +26,12 @@ pub struct Study<'a> {
     shapes: HashMap<*const UnaryTests, Shape>,
     /// For each column, the values that its cells name.
     tested: Vec<HashSet<Decimal>>,
-    inputs: Vec<Rc<Cited>>,
+    pub inputs: Vec<Rc<Cited>>,
     /// For a rule that cites nothing, the table's citations.
     rules: Vec<Rc<Cited>>,
-    own: Rc<Cited>,
+    pub own: Rc<Cited>,
     /// The citations of the table and its inputs together.
-    general: Rc<Cited>,
+    pub general: Rc<Cited>,
     looks: Cell<usize>,
 }
 
@@ -172,7 +170,7 @@ impl<'a> Study<'a> {
             .any(|it| tested.contains(&it.0.value))
     }
 
-    fn is_threshold(&self, bound: &Reading) -> bool {
+    pub fn is_threshold(&self, bound: &Reading) -> bool {
         (0..self.columns.len()).any(|column| self.tests(column, bound))
     }
 
@@ -214,7 +212,7 @@ impl<'a> Study<'a> {
         own.tests.text() == other.tests.text() || within()
     }
 
-    fn place(&self, rule: &Rule, line: usize, column: &'a str) -> Place<'a> {
+    pub fn place(&self, rule: &Rule, line: usize, column: &'a str) -> Place<'a> {
         let subject = format!("Rule {}", rule.label());
         Place {
             file: &self.table.file,
@@ -290,102 +288,6 @@ impl<'a> Study<'a> {
         agreements
     }
 
-    fn output(&self, at: usize) -> Column {
-        let mut column = Column::named(&self.table.outputs[at].name);
-        let origins = self.table.rules.iter().filter_map(|rule| {
-            let mut found = self.cited_by(rule).own.find(literal(&rule.then[at])?);
-            found.find(|it| it.cut().is_none() && column.fits(it))
-        });
-        column.learn(origins.collect::<Vec<_>>().into_iter());
-        column
-    }
-
-    /// A rule's own clauses; and those of its inputs and table, unless its own give an amount.
-    fn result_scope(&self, rule: &Rule, column: &Column, is_formula: bool) -> Scope {
-        let cited = self.cited_by(rule);
-        let own = self.library.scope(&[cited]);
-        if !rule.cites.is_empty() && !is_formula && amounts::offers(&own, column) {
-            return own;
-        }
-        let inputs = rule.when.iter().map(|cell| &*self.inputs[cell.column]);
-        let mut wider: Vec<&Cited> = [cited].into_iter().chain(inputs).collect();
-        if rule.cites.is_empty() || is_formula {
-            wider.push(&self.general);
-        }
-        self.library.scope(&wider)
-    }
-
-    fn check_results(&self, report: &mut Report, faulty: &mut HashSet<usize>) {
-        let outputs: Vec<Column> = (0..self.table.outputs.len())
-            .map(|at| self.output(at))
-            .collect();
-        for rule in &self.table.rules {
-            let mut limbs = Vec::new();
-            for (at, cell) in rule.then.iter().enumerate() {
-                if literal(cell).is_none() && cell.formula().is_none() {
-                    continue;
-                }
-                let scope = self.result_scope(rule, &outputs[at], cell.formula().is_some());
-                let place = self.place(rule, rule.line, &self.table.outputs[at].name);
-                match self.check_result(report, &place, &scope, &outputs[at], cell) {
-                    Some(origins) if limbs.is_empty() => limbs = origins,
-                    Some(_) => {}
-                    None => drop(faulty.insert(rule.number)),
-                }
-            }
-            if !faulty.contains(&rule.number)
-                && let Some((column, fault)) = tiers::overreach(self, rule, &limbs)
-            {
-                faulty.insert(rule.number);
-                self.report(report, rule, column, &fault);
-            }
-        }
-        let Some(default) = &self.table.default else {
-            return;
-        };
-        let scope = self.library.scope(&[if self.own.clauses.is_empty() {
-            &self.general
-        } else {
-            &self.own
-        }]);
-        for (at, cell) in default.then.iter().enumerate() {
-            let place = Place {
-                file: &self.table.file,
-                line: default.line,
-                subject: "The default".to_owned(),
-                rule: Some(Table::DEFAULT_LABEL.to_owned()),
-                column: &self.table.outputs[at].name,
-            };
-            self.check_result(report, &place, &scope, &outputs[at], cell);
-        }
-    }
-
-    /// The quantities that a result could be, or `None` if it is reported.
-    fn check_result(
-        &self,
-        report: &mut Report,
-        place: &Place,
-        scope: &Scope,
-        column: &Column,
-        cell: &OutputCell,
-    ) -> Option<Vec<Reading>> {
-        if let Some(formula) = cell.formula() {
-            report.add_uses(self.library, place, scope, &uses(formula));
-        }
-        let Some(figure) = literal(cell) else {
-            return Some(Vec::new());
-        };
-        let origins = amounts::origins(scope, column, figure, &|it| self.is_threshold(it));
-        if origins.is_empty()
-            && !amounts::is_implied(self.library, scope, column, figure)
-            && !amounts::is_derived(self.library, scope, figure)
-        {
-            report.add(self.library, place, scope, &Fault::Amount(figure));
-            return None;
-        }
-        Some(origins.into_iter().cloned().collect())
-    }
-
     fn check_inputs(&self, report: &mut Report) {
         for (at, input) in self.table.inputs.iter().enumerate() {
             let uses = uses(&input.expression);
@@ -411,12 +313,5 @@ impl<'a> Study<'a> {
             };
             report.add_uses(self.library, &place, &scope, &uses);
         }
-    }
-}
-
-fn literal(cell: &OutputCell) -> Option<Figure> {
-    match cell {
-        OutputCell::Literal(value) => Figure::of(value),
-        OutputCell::Formula(_) => None,
     }
 }

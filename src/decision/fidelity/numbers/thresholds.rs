@@ -124,15 +124,11 @@ fn weigh(library: &Library, column: &Column, cut: Cut, bounds: &[&Reading]) -> O
     let any_firm = bounds.iter().any(|it| !it.is_ambiguous());
     let mut moved = None;
     for &bound in bounds.iter().filter(|it| !any_firm || !it.is_ambiguous()) {
-        let Some(settled) = settle(library, bound) else {
-            if bound.figure.value == cut.at.value {
+        let settled = match settle(library, bound) {
+            None if bound.figure.value == cut.at.value => {
                 return Some(Verdict::Agrees(bound.clone()));
             }
-            match disputes(library, column, cut, bound) {
-                points if points.is_empty() => return Some(Verdict::Agrees(bound.clone())),
-                points => moved.get_or_insert(Verdict::Moved(bound.clone(), points)),
-            };
-            continue;
+            settled => settled.unwrap_or_else(|| bound.clone()),
         };
         match disputes(library, column, cut, &settled) {
             points if points.is_empty() => return Some(Verdict::Agrees(bound.clone())),

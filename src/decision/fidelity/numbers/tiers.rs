@@ -200,6 +200,18 @@ fn beyond(
     if !takes_part && !by_amount {
         return None;
     }
+    if !takes_part {
+        let faces_away = |end: &Reading| {
+            shape.iter().flat_map(|it| &it.cuts).any(|own| {
+                own.at.value == end.figure.value && Some(own.side) != end.quantity().side()
+            })
+        };
+        if let Some((end, _)) =
+            ends().find(|(end, _)| faces_away(end) && shape.is_some_and(|it| it.cuts.len() == 1))
+        {
+            return Some(Fault::Backwards(end.clone()));
+        }
+    }
     ends().find_map(|(end, cut)| {
         let point = cut.outside(step(end));
         let negative = point.0.value.is_sign_negative() && point.0.as_date().is_none()
@@ -208,11 +220,6 @@ fn beyond(
             return None;
         }
         let bound = end.clone();
-        match takes_part {
-            false => Some(Fault::Backwards(bound)),
-            true => {
-                (!study.is_hidden(rule, column, point)).then_some(Fault::Overreach { bound, point })
-            }
-        }
+        (!study.is_hidden(rule, column, point)).then_some(Fault::Overreach { bound, point })
     })
 }
