@@ -132,7 +132,7 @@ fn names_are_not_quantities() {
 fn reads_a_clause_in_its_place() {
     let text = "# Fees\n\n| Over | But not over | Fee ($) |\n|---|---|---|\n| 5 | 100 | 700 |\n\n\
         # Leave\n\nLeave must not exceed:\n\n(a) 5 days for a trainee; or\n\n(b) 9 days otherwise.\n";
-    let source = Source::split(text.to_owned()).unwrap();
+    let source = Source::split(text.into()).unwrap();
     let clauses = source.clauses().iter();
     let all: Vec<Quantity> = clauses.flat_map(|it| read_clause(&source, it)).collect();
     assert_eq!(shown(&all), ">5 & <=100; 700 $; <=5 days; <=9 days");

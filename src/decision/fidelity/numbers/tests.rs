@@ -35,7 +35,7 @@ fn checked(files: &[(&str, &str)], source: &str) -> Checked {
         .iter()
         .map(|(path, text)| (path.to_string(), text.to_string()));
     let decision = Decision::compile(&files.collect()).unwrap_or_else(|it| panic!("{it:#?}"));
-    let source = Source::split(source.to_owned()).unwrap();
+    let source = Source::split(source.into()).unwrap();
     let mut checked = Checked::default();
     super::check(&decision, Some(&source), &mut checked);
     checked

@@ -108,11 +108,9 @@ fn is_plain(study: &Study, rule: &Rule, amount: &Reading) -> bool {
         .filter(|it| it.bound.is_none() && it.unit == amount.quantity().unit);
     let tiers = crate::language::quantity::intervals(all).len();
     let contrary = |word: &String| CONTRARY.contains(&word.as_str());
-    clause.role == Role::TableRow
-        || amounts.count() <= tiers
-            && !leading.iter().any(contrary)
-            && !trailing.iter().any(|it| it == "otherwise")
-            && !(has_alternative && rule.when.len() > 1)
+    let is_contrary = leading.iter().any(contrary) || trailing.iter().any(|it| it == "otherwise");
+    let has_other_cases = amounts.count() > tiers || has_alternative && rule.when.len() > 1;
+    clause.role == Role::TableRow || !(is_contrary || has_other_cases)
 }
 
 /// A limb's bounds on a column, each with one end or two, in the column's unit.
