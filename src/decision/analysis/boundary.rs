@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 
 use super::axis::{Axis, Extent, step};
 use super::region::{Atoms, Region};
-use super::space::Space;
-use super::witness::{Finder, Runner};
+use super::space::{Origin, Space};
+use super::witness::{Exact, Finder, Runner};
 use crate::decision::{Decision, Table};
 use crate::feel::Value;
 use crate::policy::Conclusion;
@@ -17,6 +17,40 @@ impl Decision {
     /// First comes one for each rule and default, then those on and just past each rule's bounds.
     pub fn boundary_cases(&self, limit: usize) -> Vec<(String, Json)> {
         cases(&mut Finder::new(self), limit)
+    }
+
+    /// Inputs, as a test file gives them, that the engine admits and that give these columns of a
+    /// table these values. Tables and columns go by their places. `None` if none were found.
+    pub fn inputs_for(&self, table: usize, values: &[(usize, Value)]) -> Option<Json> {
+        let inputs = &self.tables.get(table)?.inputs;
+        let exact = |(column, value): &(usize, Value)| {
+            let input = inputs.get(*column)?;
+            let value = input.domain.admit(value).ok()?;
+            Some(Exact {
+                input,
+                part: input.expression.ast(),
+                ty: input.domain.ty,
+                value,
+            })
+        };
+        let mut finder = Finder::new(self);
+        finder.exactly = values.iter().map(exact).collect::<Option<_>>()?;
+        let space = finder.space(table)?;
+        complete(&mut finder, &space, &Region::default())
+    }
+
+    /// For each rule of a table, the numbers and dates at which it starts or stops matching, each
+    /// with the name of its column or fact.
+    pub fn rule_bounds(&self, table: &Table) -> Vec<Vec<(String, Value)>> {
+        let space = Space::new(&[(self, table)]);
+        let of_rule = |rule| {
+            let found = space.iter().flat_map(|space| {
+                let named = |(axis, bound): (usize, Value)| (space.axes[axis].name.clone(), bound);
+                bounds(space, rule).into_iter().map(named)
+            });
+            found.collect()
+        };
+        (0..table.rules.len()).map(of_rule).collect()
     }
 }
 
@@ -102,9 +136,17 @@ fn at_value<'a>(
     value: Value,
 ) -> Option<Json> {
     let atom = space.axes[axis].atom_of(&value)?;
-    finder.exactly = Some((axis, value));
+    let Origin::Quantity(input, part) = space.origins[axis] else {
+        return None;
+    };
+    finder.exactly = vec![Exact {
+        input,
+        part,
+        ty: space.axes[axis].ty,
+        value,
+    }];
     let inputs = complete(finder, space, &region.with(axis, Some(Atoms::one(atom))));
-    finder.exactly = None;
+    finder.exactly.clear();
     inputs
 }
 

@@ -15,7 +15,8 @@ use super::space::{DIFFERS, FAILS, MATCHES, Origin, Space};
 use super::{Budget, axis, example, search};
 use crate::decision::limits::MAX_WITNESS_STEPS;
 use crate::decision::run::{self, Work};
-use crate::decision::{Decision, Domain, NodeKind, OutputCell};
+use crate::decision::{Decision, Domain, Input, NodeKind, OutputCell, ValueType};
+use crate::feel::ast::Expr;
 use crate::feel::{Context, Notes, Path, Value};
 use crate::policy::{Case, CaseError, Conclusion};
 
@@ -64,6 +65,15 @@ impl<'a> Runner<'a> {
 /// Says whether inputs show what is wanted.
 pub type Accept<'f, 'a> = &'f mut dyn FnMut(&mut Runner<'a>, &Json) -> bool;
 
+/// The value that a column's expression, or a part of it, must have.
+#[derive(Clone)]
+pub struct Exact<'a> {
+    pub input: &'a Input,
+    pub part: &'a Expr,
+    pub ty: ValueType,
+    pub value: Value,
+}
+
 pub struct Finder<'a> {
     pub runner: Runner<'a>,
     /// Where each attempt starts.
@@ -80,8 +90,8 @@ pub struct Finder<'a> {
     pub(super) known: Context,
     /// The facts that it has set on purpose, which are the last to be moved again.
     pub(super) pinned: HashSet<Path>,
-    /// An axis on which one value is wanted, rather than any of its atom.
-    pub(super) exactly: Option<(usize, Value)>,
+    /// Values that are wanted as they are, rather than any of their atom.
+    pub(super) exactly: Vec<Exact<'a>>,
 }
 
 impl<'a> Finder<'a> {
@@ -101,7 +111,7 @@ impl<'a> Finder<'a> {
             inputs: Json::Null,
             known: Context::default(),
             pinned: HashSet::new(),
-            exactly: None,
+            exactly: Vec::new(),
         }
     }
 
@@ -210,37 +220,38 @@ impl<'a> Finder<'a> {
     fn repair(&mut self, space: &Space<'a>, region: &Region, varied: bool) -> bool {
         for _ in 0..6 {
             self.refresh();
-            if !(self.aim_exactly(space) | self.aim_at_region(space, region, varied, 0)) {
+            if !(self.aim_exactly() | self.aim_at_region(space, region, varied, 0)) {
                 return !self.is_spent();
             }
         }
         false
     }
 
-    /// Moves the axis that must have one value, and says whether it had another.
-    fn aim_exactly(&mut self, space: &Space<'a>) -> bool {
-        let Some((at, wanted)) = self.exactly.clone() else {
-            return false;
-        };
-        let Origin::Quantity(input, expr) = space.origins[at] else {
-            return false;
-        };
-        let wrong = self.quantity(space, at).as_ref() != Some(&wanted);
-        if wrong {
-            self.aim(Site::of(&input.expression, None), expr, &wanted, 0);
+    /// Moves whatever must have one value, and says whether anything had another.
+    fn aim_exactly(&mut self) -> bool {
+        let mut moved = false;
+        for Exact {
+            input,
+            part,
+            ty,
+            value,
+        } in self.exactly.clone()
+        {
+            if self.quantity(input, part, ty).as_ref() != Some(&value) {
+                self.aim(Site::of(&input.expression, None), part, &value, 0);
+                moved = true;
+            }
+            self.pinned.extend(part.path());
         }
-        wrong
+        moved
     }
 
-    /// The value that the attempt has on an axis.
-    fn quantity(&mut self, space: &Space<'a>, at: usize) -> Option<Value> {
-        let Origin::Quantity(input, expr) = space.origins[at] else {
-            return None;
-        };
-        let value = self.value(Site::of(&input.expression, None), expr)?;
+    /// What a column's expression, or a part of it, comes to in the attempt.
+    fn quantity(&mut self, input: &'a Input, part: &Expr, ty: ValueType) -> Option<Value> {
+        let value = self.value(Site::of(&input.expression, None), part)?;
         Domain {
             nullable: true,
-            ..Domain::of(space.axes[at].ty)
+            ..Domain::of(ty)
         }
         .admit(&value)
         .ok()
@@ -294,7 +305,10 @@ impl<'a> Finder<'a> {
     fn atom(&mut self, space: &Space<'a>, at: usize) -> Option<usize> {
         self.budget.spend(STEP).ok()?;
         match space.origins[at] {
-            Origin::Quantity(..) => space.axes[at].atom_of(&self.quantity(space, at)?),
+            Origin::Quantity(input, part) => {
+                let axis = &space.axes[at];
+                axis.atom_of(&self.quantity(input, part, axis.ty)?)
+            }
             Origin::Cell(table, cell) => {
                 let names = self.names(Some(table));
                 let value = names.column(&table.inputs[cell.column])?;
