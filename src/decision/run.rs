@@ -10,7 +10,7 @@ mod faults;
 mod live;
 mod matching;
 mod record;
-mod regions;
+pub(super) mod regions;
 pub(super) mod tally;
 mod unanswered;
 

@@ -1,0 +1,400 @@
+//! Walks the clause tree, and assembles each provision's formula from its sentences and lists.
+//!
+//! It recurses once for each level of the tree, whose depth the splitter bounds.
+
+use super::lexicon::*;
+use super::list::{self, List};
+use super::sentence::{self, Test};
+use super::words::{Word, find, has, opens, trimmed, words};
+use super::{Connective, Formula, Leaf, ListKind, Part, Passage, Provision};
+use crate::source::{Clause, Role, Source};
+
+/// A lead-in with more tests than this does not pass them on, or each limb would copy them all.
+const MAX_INHERITED_TESTS: usize = 64;
+
+pub fn provisions(source: &Source, wanted: impl Fn(&Clause) -> bool) -> Vec<Provision> {
+    let mut reader = Reader {
+        source,
+        provisions: Vec::new(),
+        taken: vec![false; source.clauses().len()],
+    };
+    for (at, clause) in source.clauses().iter().enumerate() {
+        if clause.is_operative()
+            && clause.role != Role::TableRow
+            && !reader.taken[at]
+            && wanted(clause)
+        {
+            reader.provision(clause, None, None);
+        }
+    }
+    reader.provisions
+}
+
+struct Reader<'s> {
+    source: &'s Source,
+    provisions: Vec<Provision>,
+    /// The clauses already read as part of a provision, by position.
+    taken: Vec<bool>,
+}
+
+/// The list under a clause, then each run of closing words with the list that they open.
+#[derive(Default)]
+struct Body<'s> {
+    list: List<'s>,
+    closings: Vec<(&'s Clause, List<'s>)>,
+}
+
+/// The tests of one provision or limb, as they are gathered.
+#[derive(Default)]
+struct Gathered {
+    conditions: Vec<Formula>,
+    exceptions: Vec<Formula>,
+    consequence: Vec<Passage>,
+}
+
+impl Gathered {
+    fn add(&mut self, part: Part, is_alternative: bool, formula: Option<Formula>) {
+        let Some(mut formula) = formula else { return };
+        if part == Part::Exception {
+            formula.each_leaf(&mut |leaf| leaf.part = Part::Exception);
+            self.exceptions.push(formula);
+        } else if is_alternative && let Some(earlier) = self.conditions.pop() {
+            let mut alternatives = match earlier {
+                Formula::Any(alternatives) => alternatives,
+                only => vec![only],
+            };
+            alternatives.push(formula);
+            self.conditions.push(Formula::Any(alternatives));
+        } else {
+            self.conditions.push(formula);
+        }
+    }
+
+    /// An exception to a requirement excuses from it; any other defeats the consequence.
+    fn formula(&mut self, is_requirement: bool) -> Option<Formula> {
+        let (conditions, exceptions) = (self.conditions.drain(..), self.exceptions.drain(..));
+        match is_requirement {
+            true => Connective::Or.join(
+                Connective::And
+                    .join(conditions)
+                    .into_iter()
+                    .chain(exceptions),
+            ),
+            false => Connective::And.join(conditions.chain(exceptions.map(Formula::negated))),
+        }
+    }
+}
+
+fn passage(clause: &Clause, words: &[Word]) -> Option<Passage> {
+    let words = trimmed(words);
+    words.iter().any(|word| !word.is_mark()).then(|| Passage {
+        clause: clause.id.clone(),
+        range: words[0].range.start..words[words.len() - 1].range.end,
+    })
+}
+
+fn leaf(clause: &Clause, words: &[Word], part: Part) -> Option<Formula> {
+    let words = trimmed(words);
+    // In "if over 18, holds a permit" the "if" is part of the test.
+    let opening = opens(words, "if|who|whose").filter(|_| !has(words, ","));
+    let words = &words[opening.unwrap_or(0)..];
+    Some(Formula::Leaf(Leaf {
+        words: passage(clause, words)?,
+        part,
+        lead_ins: Vec::new(),
+    }))
+}
+
+impl<'s> Reader<'s> {
+    fn take(&mut self, clause: &Clause) {
+        if let Some(at) = self.source.position(&clause.id) {
+            self.taken[at] = true;
+        }
+    }
+
+    fn body(&self, clause: &Clause) -> Body<'s> {
+        let mut body = Body::default();
+        let is_complete = clause.words.ends_with('.') && !has(&words(&clause.words), POINTING);
+        for child in self.source.children(&clause.id).filter(|_| !is_complete) {
+            match child.role {
+                Role::Closing => body.closings.push((child, self.body(child).list)),
+                Role::Provision | Role::Repealed if !child.label.is_empty() => {
+                    let last = body.closings.last_mut();
+                    let list = last.map_or(&mut body.list, |(_, list)| list);
+                    list.push(self.source, child);
+                }
+                _ => {}
+            }
+        }
+        body
+    }
+
+    /// Reads a clause that states a consequence, under the tests of the lead-in that it completes.
+    fn provision(
+        &mut self,
+        clause: &'s Clause,
+        inherited: Option<&Formula>,
+        item_of: Option<&str>,
+    ) {
+        self.take(clause);
+        let (all, body) = (words(&clause.words), self.body(clause));
+        let sentences = sentence::sentences(&clause.words, &all);
+        let statements = sentences.chunk_by(|_, next| opens(next, CONTRAST).is_some());
+        let mut statements = statements.peekable();
+        while let Some(statement) = statements.next() {
+            let is_last = statements.peek().is_none();
+            let mut found = Gathered::default();
+            found.conditions.extend(inherited.cloned());
+            let mut kind = None;
+            for (at, words) in statement.iter().enumerate() {
+                let leads = is_last && at + 1 == statement.len() && !body.list.limbs.is_empty();
+                let list = leads.then_some(&body.list);
+                kind = match at {
+                    0 => self.statement(clause, words, list, item_of.is_some(), &mut found),
+                    _ => self.contrast(clause, words, list, &mut found),
+                };
+            }
+            for (closing, list) in body.closings.iter().filter(|_| is_last) {
+                self.closing(closing, list, &mut found);
+            }
+            let condition = found.formula(list::is_requirement(statement[0]));
+            let passed_on = condition
+                .clone()
+                .filter(|it| it.leaves().len() <= MAX_INHERITED_TESTS);
+            self.provisions.push(Provision {
+                clause: clause.id.clone(),
+                consequence: found.consequence,
+                condition,
+                list: kind,
+                item_of: item_of.map(str::to_owned),
+                overridden_by: Vec::new(),
+            });
+            if kind.is_some_and(|kind| kind != ListKind::Conditions) {
+                for limb in &body.list.limbs {
+                    self.provision(limb, passed_on.as_ref(), item_of.or(Some(&clause.id)));
+                }
+            }
+        }
+    }
+
+    /// Gathers a sentence's tests, and those of its list if that is one of conditions.
+    fn statement(
+        &mut self,
+        clause: &Clause,
+        words: &[Word],
+        list: Option<&List<'s>>,
+        is_item: bool,
+        found: &mut Gathered,
+    ) -> Option<ListKind> {
+        let opens_with_amount = words
+            .first()
+            .is_some_and(|it| it.is_number() || it.is_mark() || it.is(CURRENCY));
+        let sentence = sentence::read(words, list.is_some(), is_item && opens_with_amount);
+        let kind = list.map(|list| list.kind(self.source, words));
+        let is_open = sentence.tests.last().is_some_and(|test| {
+            test.is_open && !(kind == Some(ListKind::Tiers) && test.part == Part::Scope)
+        });
+        if list.is_none()
+            && let Some(items) = covered_series(words)
+        {
+            let leaves = items
+                .iter()
+                .filter_map(|item| leaf(clause, item, Part::Scope));
+            found.add(Part::Scope, false, Connective::Or.join(leaves));
+            found
+                .consequence
+                .extend(passage(clause, &words[..find(words, COVERING)?.end]));
+            return None;
+        }
+        for test in &sentence.tests {
+            let formula = self.test(clause, test, list.filter(|_| is_open));
+            found.add(test.part, test.is_alternative, formula);
+        }
+        for mut run in sentence.main.iter().copied() {
+            // What a requirement asks is a test, and so is the case that "for" gives to an amount.
+            let asked = match list {
+                None if list::is_requirement(words) => find(run, OBLIGATION),
+                None if is_item && opens_with_amount => find(run, "for"),
+                _ => None,
+            };
+            if let Some(asked) = asked {
+                let formula = self.clauses(clause, &run[asked.end..], Part::Condition, None);
+                found.add(Part::Condition, false, formula);
+                run = &run[..asked.start];
+            }
+            found.consequence.extend(passage(clause, run));
+        }
+        if is_open {
+            return Some(ListKind::Conditions);
+        }
+        if kind == Some(ListKind::Conditions) {
+            let usual = if has(words, OBLIGATION) {
+                Connective::And
+            } else {
+                Connective::Unstated
+            };
+            let formula = self.list(clause, words, list?, usual);
+            let is_denied = list::is_requirement(words) && list::denies(words);
+            found.add(
+                Part::Condition,
+                false,
+                formula.map(|it| if is_denied { it.negated() } else { it }),
+            );
+        }
+        kind
+    }
+
+    /// A sentence such as "However, it is not payable if ...", whose tests together are an exception.
+    fn contrast(
+        &mut self,
+        clause: &Clause,
+        words: &[Word],
+        list: Option<&List<'s>>,
+        found: &mut Gathered,
+    ) -> Option<ListKind> {
+        let mut own = Gathered::default();
+        let kind = self.statement(clause, words, list, false, &mut own);
+        if own.conditions.is_empty()
+            && let Some(to) = find(words, "apply to|apply for")
+        {
+            own.add(
+                Part::Condition,
+                false,
+                leaf(clause, &words[to.end..], Part::Condition),
+            );
+        }
+        // "But only if" narrows the consequence instead.
+        let part = if has(words, "only") {
+            Part::Condition
+        } else {
+            Part::Exception
+        };
+        found.add(part, false, own.formula(false));
+        kind
+    }
+
+    /// Closing words add to the tests before them, unless they begin a statement of their own.
+    fn closing(&mut self, clause: &'s Clause, list: &List<'s>, found: &mut Gathered) {
+        let all = words(&clause.words);
+        let list = Some(list).filter(|list| !list.limbs.is_empty());
+        let sentence = sentence::sentences(&clause.words, &all)[0];
+        let states_rule = has(sentence, "shall|must|may") && !has(sentence, "opinion");
+        if opens(sentence, "and|or").is_some() && !states_rule {
+            let formula = self.limb_words(clause, &sentence[1..], list);
+            found.add(Part::Condition, sentence[0].is("or"), formula);
+        } else if opens(sentence, CONTRAST).is_some() && opens(sentence, EXCEPTION).is_none() {
+            self.contrast(clause, sentence, list, found);
+        } else if clause.words.starts_with(char::is_uppercase)
+            && opens(sentence, "provided|unless|except").is_none()
+        {
+            return;
+        } else {
+            self.statement(clause, sentence, list, false, found);
+        }
+        self.take(clause);
+    }
+
+    fn test(
+        &mut self,
+        clause: &Clause,
+        test: &Test<'_>,
+        list: Option<&List<'s>>,
+    ) -> Option<Formula> {
+        self.clauses(clause, test.words, test.part, list.filter(|_| test.is_open))
+    }
+
+    /// Words joined by "and" or "or", of which the last may lead into a list.
+    fn clauses(
+        &mut self,
+        clause: &Clause,
+        words: &[Word],
+        part: Part,
+        list: Option<&List<'s>>,
+    ) -> Option<Formula> {
+        let (mut parts, connective) = sentence::coordinated(words, list.is_some());
+        let listed = list.and_then(|list| {
+            let stem = parts.pop().unwrap_or_default();
+            let usual = if part == Part::Exception {
+                Connective::Or
+            } else {
+                Connective::Unstated
+            };
+            let formula = self.list(clause, stem, list, usual)?;
+            Some(if list::denies(stem) {
+                formula.negated()
+            } else {
+                formula
+            })
+        });
+        let leaves = parts.iter().filter_map(|words| leaf(clause, words, part));
+        connective.join(leaves.chain(listed))
+    }
+
+    fn list(
+        &mut self,
+        lead_in: &Clause,
+        stem: &[Word],
+        list: &List<'s>,
+        usual: Connective,
+    ) -> Option<Formula> {
+        let limbs = list.limbs.iter().filter_map(|limb| self.limb(limb));
+        let mut formula = list.join(stem, usual, limbs.collect())?;
+        formula.each_leaf(&mut |leaf| leaf.lead_ins.push(lead_in.id.clone()));
+        Some(formula)
+    }
+
+    /// A limb of a list of conditions. All its first sentence is a test.
+    fn limb(&mut self, clause: &'s Clause) -> Option<Formula> {
+        self.take(clause);
+        let (all, body) = (words(&clause.words), self.body(clause));
+        let list = Some(&body.list).filter(|list| !list.limbs.is_empty());
+        let sentences = sentence::sentences(&clause.words, &all);
+        let mut found = Gathered::default();
+        let own = if list.is_some() { &all } else { sentences[0] };
+        found.add(Part::Condition, false, self.limb_words(clause, own, list));
+        for later in sentences.iter().skip(1).filter(|_| list.is_none()) {
+            if opens(later, CONTRAST).is_some() {
+                self.contrast(clause, later, None, &mut found);
+            }
+        }
+        for (closing, list) in &body.closings {
+            self.closing(closing, list, &mut found);
+        }
+        found.formula(false)
+    }
+
+    /// A limb's own words, with any exception that ends them.
+    fn limb_words(
+        &mut self,
+        clause: &Clause,
+        words: &[Word],
+        list: Option<&List<'s>>,
+    ) -> Option<Formula> {
+        let cue = find(words, EXCEPTION).or_else(|| {
+            let leads = |cue: &std::ops::Range<usize>| {
+                list.is_some() && trimmed(&words[cue.end..]).is_empty()
+            };
+            find(words, EXCLUSION).filter(leads)
+        });
+        let cue = cue.filter(|cue| opens(&words[cue.start..], IDIOM).is_none());
+        // "Unless exempt, holds a permit" is one test, which the exception satisfies.
+        let Some(cue) =
+            cue.filter(|cue| cue.start > 0 || list.is_some() || !has(trimmed(words), ","))
+        else {
+            return self.clauses(clause, words, Part::Condition, list);
+        };
+        let mut found = Gathered::default();
+        let before = self.clauses(clause, &words[..cue.start], Part::Condition, None);
+        found.add(Part::Condition, false, before);
+        let after = self.clauses(clause, &words[cue.end..], Part::Exception, list);
+        found.add(Part::Exception, false, after);
+        found.formula(false)
+    }
+}
+
+/// The kinds of thing in "is required for A, B, and C".
+fn covered_series(words: &[Word]) -> Option<Vec<&[Word]>> {
+    let covering = find(words, COVERING)?;
+    let has_test = has(words, CONDITION) || has(words, EXCEPTION);
+    sentence::series(&words[covering.end..]).filter(|_| !has_test)
+}
