@@ -16,7 +16,7 @@ fn shown(formula: &Formula, source: &Source) -> String {
 }
 
 fn provisions(text: &str) -> (Source, Vec<Provision>) {
-    let source = Source::split(text.to_owned()).unwrap();
+    let source = Source::split(text.into()).unwrap();
     let provisions = read(&source);
     (source, provisions)
 }

@@ -53,7 +53,7 @@ fn findings(decision: &Decision, law: &str) -> Vec<Finding> {
     let mut checked = Checked::default();
     super::check(
         decision,
-        Some(&Source::split(law.to_owned()).unwrap()),
+        Some(&Source::split(law.into()).unwrap()),
         &mut checked,
     );
     checked.findings
