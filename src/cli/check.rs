@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Failure, Outcome, folder, say};
-use crate::finding::{Finding, Marker, Severity};
+use crate::finding::{CheckRun, Finding, Marker, Severity};
 use crate::kind::Kind;
 use crate::party::Party;
 use crate::policy::Policy;
@@ -31,6 +31,7 @@ struct JsonReport<'a> {
     kind: Kind,
     findings: &'a [Finding],
     unmapped: &'a [Marker],
+    checks: &'a [CheckRun],
 }
 
 /// Exits with 2 where a server would refuse the files, and with 1 where nobody could sign them.
@@ -58,6 +59,7 @@ pub fn run(options: &Options) -> Outcome {
             kind,
             findings: &report.findings,
             unmapped: &report.unmapped,
+            checks: &report.checks,
         };
         say(serde_json::to_string_pretty(&report).map_err(Failure::internal)?);
     } else {
@@ -128,6 +130,13 @@ pub(super) fn print(report: &Report) {
         say(format_args!(
             "unmapped[{}]: {} {}",
             marker.reason, marker.clause, marker.text
+        ));
+    }
+    for check in report.unfinished_checks() {
+        say(format_args!(
+            "not checked: {}. {}",
+            check.name,
+            check.unchecked.join(" ")
         ));
     }
     let total = |severity: Severity| {

@@ -18,6 +18,7 @@ mod commands;
 mod first_review;
 mod gate;
 mod impact;
+mod informed_review;
 mod judgement;
 mod readme;
 mod requests;
