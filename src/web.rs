@@ -68,6 +68,7 @@ pub fn router(app: &App) -> Router<App> {
         .merge(runs::routes())
         .merge(judgement::routes())
         .merge(impact::routes())
+        .merge(decision::boundaries::routes())
         .merge(amendments::routes())
         .fallback(page::no_page)
         .layer(middleware::from_fn_with_state(

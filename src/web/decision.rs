@@ -1,6 +1,7 @@
 //! What the pages show of the `decision` kind.
 
 pub mod answers;
+pub mod boundaries;
 pub mod changes;
 pub mod fields;
 pub mod graph;

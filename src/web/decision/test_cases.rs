@@ -38,6 +38,8 @@ struct TestCases<'a> {
     total: usize,
     passed: usize,
     files: String,
+    /// Where a reviewer confirms boundary cases, on the latest revision.
+    boundaries: Option<String>,
 }
 
 fn is_at(finding: &Finding, case: &TestCase) -> bool {
@@ -103,6 +105,9 @@ pub fn draw(desk: &Desk<'_>, decision: &Decision) -> Result<Markup> {
             .iter()
             .filter(|(fared, ..)| *fared == Fared::Passed)
             .count(),
+        boundaries: desk
+            .can_annotate()
+            .then(|| format!("/drafts/{}/tests", desk.address.name)),
         files: desk.address.beside().to("/files"),
     })
 }
