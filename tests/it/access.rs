@@ -569,7 +569,10 @@ async fn the_worked_example_arrives_clean_and_unsigned(app: TestApp) {
     );
     let markers = draft["unmapped"].as_array().unwrap().iter();
     let reasons: Vec<_> = markers.map(|marker| &marker["reason"]).collect();
-    assert_eq!(reasons, ["external", "discretion"]);
+    assert_eq!(
+        reasons,
+        ["external", "discretion", "discretion", "discretion"]
+    );
     assert_eq!(
         draft["provenance"]["generated_by"],
         "Claude (a language model)"

@@ -168,7 +168,6 @@ fn figures() {
 }
 
 #[test]
-#[ignore = "the checks against the source are not all written yet"]
 fn nineteen_faults_in_twenty_are_caught_with_one_false_warning_for_ten_rules() {
     let Some(figures) = FIGURES.as_ref().filter(|_| other_corpus().is_none()) else {
         return;

@@ -14,7 +14,11 @@ use crate::feel::ast::{Operand, Test};
 use crate::feel::{Expression, Notes, Scope, Type, Value};
 
 /// The values that a cell compares its column with, or `None` if it does more than compare.
-pub(super) fn end_points(cell: &Condition, frame: &Frame<'_>, work: &mut Work) -> Option<Vec<Value>> {
+pub(super) fn end_points(
+    cell: &Condition,
+    frame: &Frame<'_>,
+    work: &mut Work,
+) -> Option<Vec<Value>> {
     let mut points = Vec::new();
     for test in cell.tests.ast().list() {
         let operands = match test {

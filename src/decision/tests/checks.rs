@@ -7,9 +7,11 @@ const TERMS: &str = "4 Late returns
 
 (1) No fee is due if an item is no more than 7 days late.
 
-(2) Otherwise a flat fee is due.
+(2) Otherwise a flat fee of $12.50 is due.
 
 (3) The librarian may waive a fee in case of hardship.
+
+(4) A member aged 18 or more is an adult.
 ";
 
 const TABLE: &str = r#"id: fee
@@ -104,7 +106,7 @@ fn a_todo_blocks_signing_but_can_be_tried() {
         "workflow.yaml",
         "nodes:
   - {id: todo_age, todo: {fact: age, clause: 4(1), type: number}}
-  - {id: adult, expression: age >= 18, inputs: [todo_age], cites: {clause: 4(2)}}",
+  - {id: adult, expression: age >= 18, inputs: [todo_age], cites: {clause: 4(4)}}",
     )]);
     assert_lines(
         &findings(&decision, Some(&terms())),
@@ -112,7 +114,7 @@ fn a_todo_blocks_signing_but_can_be_tried() {
     );
     assert_eq!(
         Vec::from_iter(decision.check(Some(&terms())).cited),
-        ["4(2)"]
+        ["4(4)"]
     );
     assert_eq!(outcome(&decision, "todo_age: 20"), r#"{"adult":true}"#);
 }
