@@ -17,7 +17,7 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use draft::{Cell, Column, Draft, Row};
+pub use draft::{Cell, Column, Draft, Row, Style};
 pub use quote::Quote;
 
 use crate::feel::parse_number;

@@ -23,6 +23,23 @@ pub struct Draft {
     pub default: Option<Outcome>,
     /// The limb that states the default's amount.
     pub default_clause: Option<String>,
+    pub style: Style,
+}
+
+/// How a table cites its source. Authors differ, and a faithful table should pass in each style.
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Style {
+    /// Inputs quote their words, and rules name their limbs.
+    Quotes,
+    /// Inputs and rules both name their limbs.
+    Ids,
+    /// Inputs name their limbs, and rules only the provision.
+    Inputs,
+    /// Rules name their limbs, and inputs nothing.
+    Rules,
+    /// Rules name their limbs, and inputs only the provision.
+    LeadIn,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -73,6 +90,7 @@ impl Draft {
             outcome_unit: golden.outcome_unit.clone(),
             rows: (rules.map(|(rule, number)| row(golden, rule, number, &limbs))).collect(),
             default: golden.default,
+            style: Style::Quotes,
             default_clause: match golden.default {
                 Some(Outcome::Number(amount)) => limbs.stating(&[amount], &[], &[]),
                 _ => None,
@@ -88,12 +106,19 @@ impl Draft {
     pub fn to_yaml(&self) -> String {
         let output = with_unit("outcome", self.outcome_unit.as_deref());
         let then = |outcome: Outcome| format!("{{{}: {outcome}}}", json!(output));
+        let ids = |quote: &Quote| Value::from_iter(quote.clauses.iter().map(by_id));
         let input = |column: &Column| {
+            let cites = match self.style {
+                Style::Quotes => json!({"quote": column.quote.text}),
+                Style::Ids | Style::Inputs => ids(&column.quote),
+                Style::Rules => json!([]),
+                Style::LeadIn => ids(&self.opening),
+            };
             json!({
                 "name": column.name,
                 "type": column.ty.to_string(),
                 "judgement": column.judgement,
-                "cites": {"quote": column.quote.text},
+                "cites": cites,
             })
         };
         let rule = |row: &Row| {
@@ -101,7 +126,10 @@ impl Draft {
             let when: Map<_, _> = cells
                 .map(|it| (it.column.clone(), json!(it.test)))
                 .collect();
-            let mut cited: Vec<_> = row.cited().into_iter().map(by_id).collect();
+            let mut cited: Vec<_> = match self.style {
+                Style::Inputs => row.clauses.iter().map(by_id).collect(),
+                _ => row.cited().into_iter().map(by_id).collect(),
+            };
             if cited.is_empty() {
                 cited.extend(self.opening.clauses.iter().map(by_id));
             }

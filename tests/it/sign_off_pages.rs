@@ -154,7 +154,7 @@ async fn what_is_unchanged_is_offered_again_to_the_same_signer(app: TestApp) {
     let (agent, person) = start(&app, TERMS, files(&uncited())).await;
     person.sign("fees").await;
     let changed = uncited()
-        .replace("12.50", "15")
+        .replace("> 7", "not(<= 7)")
         .replace("to judge", "alone");
     agent.revise("fees", 1, files(&changed)).await.expect(201);
 
@@ -205,7 +205,7 @@ async fn a_moved_draft_signs_nothing_and_keeps_what_was_typed(app: TestApp) {
         .set(&waivers[0], "First reason.")
         .set(&waivers[1], MARKUP);
     let changed = uncited()
-        .replace("12.50", "15")
+        .replace("> 7", "not(<= 7)")
         .replace("to judge", "alone");
     agent.revise("fees", 1, files(&changed)).await.expect(201);
 
@@ -235,13 +235,13 @@ fn large(rules: usize) -> (String, String) {
             writeln!(terms, "({clause}) A member must keep promise {clause}.").unwrap();
         }
     }
-    let mut table = "id: big\nhit_policy: FIRST\ninputs: [{name: code, type: number}]\n\
-                     outputs: [{name: fee, type: number}]\nrules:\n"
+    let mut table = "id: big\nhit_policy: COLLECT\ninputs: [{name: code, type: string}]\n\
+                     outputs: [{name: band, type: string}]\nrules:\n"
         .to_owned();
     for rule in 0..rules {
         writeln!(
             table,
-            "  - {{when: {{code: {rule}}}, then: {{fee: {rule}}}}}"
+            "  - {{when: {{code: '\"c{rule}\"'}}, then: {{band: b{rule}}}}}"
         )
         .unwrap();
     }

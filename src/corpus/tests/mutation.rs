@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use self::faults::{Fault, Mutant};
 use super::{compile, corpus, other_corpus, report, share};
-use crate::corpus::{Document, Draft};
+use crate::corpus::{Document, Draft, Style};
 use crate::finding::{Finding, Severity};
 use crate::source::Source;
 
@@ -38,11 +38,16 @@ struct Tally {
 }
 
 fn measure(documents: &[(String, Document)]) -> Figures {
+    let style = std::env::var("COUNTERSIGN_CITATIONS")
+        .map_or(Style::Quotes, |style| style.parse().unwrap());
     let mut figures = Figures::default();
     for (name, Document { source, expected }) in documents {
         for golden in &expected.decisions {
             let place = format!("{name} {}", golden.clause);
-            let original = Draft::of(golden, source);
+            let original = Draft {
+                style,
+                ..Draft::of(golden, source)
+            };
             let before = warnings(&original, source);
             figures.add_original(&place, &original, &before);
             for mutant in faults::plant(golden, &original, source) {
@@ -204,4 +209,31 @@ fn only_a_new_finding_at_the_fault_catches_it() {
         figures.add_mutant("", moved, &fresh(vec![after], before.as_slice()));
         assert_eq!(figures.total(|it| it.caught), caught);
     }
+}
+
+#[test]
+fn faithful_tables_stay_quiet_however_they_cite() {
+    let Some(documents) = corpus() else { return };
+    let mut noisy = Vec::new();
+    for &style in <Style as strum::VariantArray>::VARIANTS {
+        let mut figures = Figures::default();
+        for (name, Document { source, expected }) in &documents {
+            for golden in &expected.decisions {
+                let table = Draft {
+                    style,
+                    ..Draft::of(golden, source)
+                };
+                figures.add_original(
+                    &format!("{name} {}", golden.clause),
+                    &table,
+                    &warnings(&table, source),
+                );
+            }
+        }
+        let (found, rules) = (figures.false_warnings, figures.rules);
+        println!("{style}: {} false warnings for {rules} rules", found.len());
+        found.iter().for_each(|warning| println!("  {warning}"));
+        noisy.extend((found.len() * 10 > rules).then_some(style));
+    }
+    assert!(other_corpus().is_some() || noisy.is_empty(), "{noisy:?}");
 }

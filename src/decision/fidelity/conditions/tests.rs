@@ -227,3 +227,16 @@ fn the_excuse_table_needs_its_four_exceptions() {
     assert_eq!(found("without_exceptions"), limbs.join("; "));
     assert_eq!(found("with_exceptions"), "");
 }
+
+#[test]
+fn an_input_may_cite_the_lead_in_while_rules_cite_the_tiers() {
+    let source =
+        Source::split(include_str!("../../../../docs/example/allowances.md").into()).unwrap();
+    let table = include_str!("../../../../docs/example/tables/meal_allowance.dmn.yaml");
+    let files = crate::files::Files::from([("tables/t.dmn.yaml".to_owned(), table.to_owned())]);
+    let decision = crate::decision::Decision::compile(&files).unwrap();
+    assert_eq!(
+        crate::policy::Policy::check(&decision, Some(&source)).findings,
+        []
+    );
+}

@@ -42,6 +42,22 @@ fn cited<'a>(citation: &Citation, law: &Law<'a>) -> Cited<'a> {
         .collect()
 }
 
+/// The clauses that stand above any of these.
+fn above<'a, 'c>(
+    cited: impl Iterator<Item = &'c (&'a str, Option<Range<usize>>)>,
+    law: &Law<'a>,
+) -> HashSet<&'a str>
+where
+    'a: 'c,
+{
+    let parent = |id: &str| law.source.clause(id)?.parent.as_deref();
+    let clauses: HashSet<&str> = cited.map(|(clause, _)| *clause).collect();
+    clauses
+        .into_iter()
+        .flat_map(|id| std::iter::successors(parent(id), |id| parent(id)))
+        .collect()
+}
+
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
     a.end.min(b.end).saturating_sub(a.start.max(b.start))
 }
@@ -59,7 +75,19 @@ impl<'a> Ties<'a> {
             .filter(|it| matches!(it.kind, NodeKind::Decision { .. }));
         let tables: HashSet<&String> = tables.map(|node| &node.id).collect();
         let (mut lists, mut uncited) = (Vec::new(), Vec::new());
-        for (column, input) in table.inputs.iter().enumerate() {
+        let of_input = |input: &Input| -> Cited<'a> {
+            input.cites.iter().flat_map(|it| cited(it, law)).collect()
+        };
+        let by_input: Vec<Cited<'a>> = table.inputs.iter().map(of_input).collect();
+        // Where only rules cite a provision's limbs, an input that names the provision says no more
+        // than one that cites nothing.
+        let lead_ins = above(by_rule.iter().flatten(), law);
+        let limbs = by_input
+            .iter()
+            .flatten()
+            .filter(|(clause, _)| !lead_ins.contains(clause));
+        let left_to_rules = &lead_ins - &above(limbs, law);
+        for ((column, input), mut own) in table.inputs.iter().enumerate().zip(by_input) {
             if input
                 .expression
                 .paths()
@@ -68,7 +96,10 @@ impl<'a> Ties<'a> {
             {
                 ties.relayed.insert(column);
             }
-            let own: Cited<'a> = input.cites.iter().flat_map(|it| cited(it, law)).collect();
+            own.retain(|(clause, quoted)| {
+                !left_to_rules.contains(clause)
+                    || quoted.is_some() && !law.holding(clause).own.is_empty()
+            });
             if own.is_empty() && !ties.relayed.contains(&column) {
                 uncited.push(column);
             }
