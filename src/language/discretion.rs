@@ -1,11 +1,12 @@
 //! Finds the clauses that turn on a choice, a state of mind or an open standard.
 //!
-//! `lexicon.txt` lists the expressions, and `modal` reads "may" and "can". A clause that is wrongly
-//! marked costs a signer a glance, and one that is missed lets a table decide what a person should,
-//! so doubt is settled by marking.
+//! `lexicon.txt` lists the expressions, `modal` reads "may" and "can", and `names` finds the cues
+//! that are only part of a name. A clause that is wrongly marked costs a signer a glance, and one
+//! that is missed lets a table decide what a person should, so doubt is settled by marking.
 
 mod lexicon;
 mod modal;
+mod names;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -14,7 +15,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::source::{Clause, Role, Source};
-use lexicon::{Hit, LEXICON};
+use lexicon::{Hit, LEXICON, Reading};
 use modal::Holder;
 use words::Word;
 
@@ -122,6 +123,7 @@ impl Discretion {
             found.push(cues);
             lead_ins.push(lead_in);
         }
+        names::weaken_defined_terms(source, &mut found);
         Self { cues: found }
     }
 
@@ -206,7 +208,8 @@ fn read(clause: &Clause, above: Option<LeadIn>, has_limbs: bool) -> (Vec<Cue>, O
     (cues, lead_in)
 }
 
-/// "Must have regard to:" lists factors, and "the Minister may:" lists choices.
+/// "Must have regard to:" lists factors, and "the Minister may:" lists choices. What follows
+/// "is satisfied that:" is for a person to find, though it is often a hard fact.
 fn sort_of_limbs(found: &[(Sort, Range<usize>)], words: &[Word<'_>]) -> Option<Sort> {
     let last_sentence = words.iter().rposition(Word::is_stop).unwrap_or(0);
     let mut cues = found.iter().filter(|(_, at)| at.start >= last_sentence);
@@ -214,29 +217,53 @@ fn sort_of_limbs(found: &[(Sort, Range<usize>)], words: &[Word<'_>]) -> Option<S
         return Some(Sort::Factor);
     }
     let lacks_verb = |at: &Range<usize>| at.len() == 1 && words[at.start].text == "may";
-    cues.any(|(_, at)| lacks_verb(at)).then_some(Sort::Choice)
+    if cues.clone().any(|(_, at)| lacks_verb(at)) {
+        return Some(Sort::Choice);
+    }
+    let ends_lead_in = |at: &Range<usize>| {
+        let mut rest = words.iter().skip(at.end);
+        rest.all(|word| word.is_any(&["that", "either", "both", ","]))
+    };
+    cues.any(|(sort, at)| *sort == Sort::StateOfMind && ends_lead_in(at))
+        .then_some(Sort::Borderline)
 }
 
 /// The cues by the positions of their words, in order, without those that only look like cues.
 fn find(text: &str, words: &[Word<'_>], inherited: Holder) -> Vec<(Sort, Range<usize>)> {
     let hits = LEXICON.hits(words);
-    // For each word, the furthest end of a plain phrase that covers it.
-    let mut plain_until = vec![0; words.len()];
-    for Hit { words, .. } in hits.iter().filter(|hit| hit.sort.is_none()) {
-        for until in &mut plain_until[words.clone()] {
-            *until = words.end.max(*until);
+    let plain_until = covered(&hits, Reading::Plain, words.len());
+    let weak_until = covered(&hits, Reading::Weak, words.len());
+    let phrases = hits.into_iter().filter_map(|hit| match hit.reading {
+        Reading::Cue(sort) if plain_until[hit.words.start] < hit.words.end => {
+            Some((sort, hit.words))
         }
-    }
-    let phrases = hits
-        .into_iter()
-        .filter(|hit| plain_until[hit.words.start] < hit.words.end)
-        .filter_map(|hit| Some((hit.sort?, hit.words)));
+        _ => None,
+    });
     let powers = (0..words.len())
         .filter(|&at| plain_until[at] == 0)
-        .filter_map(|at| Some((Sort::Choice, modal::power(text, words, at, inherited)?)));
+        .filter_map(|at| modal::power(text, words, at, inherited));
     let mut found: Vec<_> = phrases.chain(powers).collect();
+    let is_running_text = names::is_running_text(text, words);
+    for (sort, at) in &mut found {
+        let is_named =
+            is_running_text && *sort == Sort::OpenStandard && names::is_in_title(text, words, at);
+        if is_named || at.end <= weak_until[at.start] {
+            *sort = Sort::Borderline;
+        }
+    }
     found.sort_by_key(|(_, at)| (at.start, std::cmp::Reverse(at.end)));
     found
+}
+
+/// For each word, the furthest end of a phrase of this reading that covers it.
+fn covered(hits: &[Hit], reading: Reading, length: usize) -> Vec<usize> {
+    let mut ends = vec![0; length];
+    for Hit { words, .. } in hits.iter().filter(|hit| hit.reading == reading) {
+        for end in &mut ends[words.clone()] {
+            *end = words.end.max(*end);
+        }
+    }
+    ends
 }
 
 /// Gives each cue its bytes and its part in its sentence, and joins those that overlap.

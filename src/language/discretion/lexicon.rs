@@ -26,9 +26,18 @@ pub(super) struct Lexicon {
     by_opening: HashMap<Vec<u8>, BTreeSet<usize>>,
 }
 
+/// What a phrase says of its words.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    Cue(Sort),
+    /// A cue inside it is borderline.
+    Weak,
+    /// A cue inside it only looks like one.
+    Plain,
+}
+
 struct Phrase {
-    /// `None` for wording that only looks like a cue.
-    sort: Option<Sort>,
+    reading: Reading,
     parts: Vec<Part>,
 }
 
@@ -51,7 +60,7 @@ struct Choices {
 
 /// A phrase in a clause, by the positions of its words.
 pub(super) struct Hit {
-    pub sort: Option<Sort>,
+    pub reading: Reading,
     pub words: Range<usize>,
 }
 
@@ -68,18 +77,21 @@ fn key(word: &str) -> &[u8] {
 impl Lexicon {
     fn read(text: &'static str) -> Self {
         let mut lexicon = Self::default();
-        let mut sort = None;
+        let mut reading = Reading::Plain;
         let lines = text.lines();
         for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
             if line.starts_with('[') {
-                sort = line.trim_matches(['[', ']']).parse().ok();
+                reading = match line.trim_matches(['[', ']']) {
+                    "weak" => Reading::Weak,
+                    name => name.parse().map_or(Reading::Plain, Reading::Cue),
+                };
             } else if let Some((name, members)) = line.split_once(" = ") {
                 let members = lexicon.choices(members.split(' '));
                 let class = lexicon.classes.entry(name).or_default();
                 class.words.extend(members.words);
             } else {
                 for phrase in line.split(" ; ") {
-                    lexicon.add(sort, phrase);
+                    lexicon.add(reading, phrase);
                 }
             }
         }
@@ -103,10 +115,10 @@ impl Lexicon {
         choices
     }
 
-    fn add(&mut self, sort: Option<Sort>, phrase: &'static str) {
+    fn add(&mut self, reading: Reading, phrase: &'static str) {
         let part = |written: &'static str| match written {
-            ".." if sort.is_none() => Part::Gap(self.choices(ENDS_PLAIN_GAP.split(' '))),
-            ".." => Part::Gap(Choices::default()),
+            ".." if matches!(reading, Reading::Cue(_)) => Part::Gap(Choices::default()),
+            ".." => Part::Gap(self.choices(ENDS_PLAIN_GAP.split(' '))),
             "END" => Part::End,
             "REST" => Part::Rest,
             _ => Part::Word {
@@ -122,7 +134,7 @@ impl Lexicon {
                 phrases.insert(self.phrases.len());
             }
         }
-        self.phrases.push(Phrase { sort, parts });
+        self.phrases.push(Phrase { reading, parts });
     }
 
     /// Whether a word belongs to one of the lexicon's classes.
@@ -135,9 +147,9 @@ impl Lexicon {
         let mut hits = Vec::new();
         for (start, word) in words.iter().enumerate() {
             for &phrase in self.by_opening.get(key(word.text)).into_iter().flatten() {
-                let Phrase { sort, parts } = &self.phrases[phrase];
+                let Phrase { reading, parts } = &self.phrases[phrase];
                 hits.extend(end_of(parts, words, start).map(|end| Hit {
-                    sort: *sort,
+                    reading: *reading,
                     words: start..end,
                 }));
             }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::Sort;
 use super::lexicon::LEXICON;
 use super::words::Word;
 
@@ -19,10 +20,20 @@ const ADVERBS: [&str; 9] = [
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Holder {
     Authority,
+    /// A company or an operator, which decides about others in one text and is regulated in another.
+    Business,
     Claimant,
+    /// An aircraft or an importer, which a rule lets do something.
+    Regulated,
     /// "No person", "nothing".
     Nobody,
     Unknown,
+}
+
+impl Holder {
+    fn decides(self) -> bool {
+        matches!(self, Self::Authority | Self::Business)
+    }
 }
 
 fn is(class: &str, word: &Word<'_>) -> bool {
@@ -30,18 +41,24 @@ fn is(class: &str, word: &Word<'_>) -> bool {
 }
 
 fn party(word: &Word<'_>) -> Option<Holder> {
-    let authority = is("authority", word).then_some(Holder::Authority);
-    authority.or_else(|| is("claimant", word).then_some(Holder::Claimant))
+    let classes = [
+        ("business", Holder::Business),
+        ("authority", Holder::Authority),
+        ("claimant", Holder::Claimant),
+        ("regulated", Holder::Regulated),
+    ];
+    let found = classes.into_iter().find(|(class, _)| is(class, word));
+    found.map(|(_, holder)| holder)
 }
 
-/// The words from the modal at `at` to its verb, if they confer a choice. `inherited` holds any
-/// verb that has no subject in its own clause.
+/// The words from the modal at `at` to its verb, if they confer a choice or might do so.
+/// `inherited` holds any verb that has no subject in its own clause.
 pub(super) fn power(
     text: &str,
     words: &[Word<'_>],
     at: usize,
     inherited: Holder,
-) -> Option<Range<usize>> {
+) -> Option<(Sort, Range<usize>)> {
     if !words[at].is_any(&["may", "can", "might", "could"]) || is_month(text, words, at) {
         return None;
     }
@@ -53,7 +70,7 @@ pub(super) fn power(
         // "May not grant it unless" leaves a choice once the test is met.
         let is_lifted = after.iter().any(|word| word.text == "unless");
         let rules = after.get(1).is_some_and(|verb| is("ruling", verb));
-        return (holder == Holder::Authority && is_lifted && rules).then_some(at..at + 3);
+        return (holder.decides() && is_lifted && rules).then_some((Sort::Choice, at..at + 3));
     }
     if holder == Holder::Nobody {
         return None;
@@ -61,13 +78,14 @@ pub(super) fn power(
     let is_may = words[at].text == "may";
     let Some(verb) = verb(after) else {
         // The verbs are in the limbs below.
-        return (holder != Holder::Claimant).then_some(at..at + 1);
+        return (!matches!(holder, Holder::Claimant | Holder::Regulated))
+            .then_some((Sort::Choice, at..at + 1));
     };
-    let (is_power, last) = match participle(after, verb) {
-        Some(done) => (is_passive_power(&after[done..], is_may), done),
-        None => (is_active_power(holder, &after[verb], is_may), verb),
+    let (sort, last) = match participle(after, verb) {
+        Some(done) => (passive_power(&after[done..], is_may), done),
+        None => (active_power(holder, &after[verb], is_may), verb),
     };
-    is_power.then_some(at..at + last + 2)
+    Some((sort?, at..at + last + 2))
 }
 
 fn is_month(text: &str, words: &[Word<'_>], at: usize) -> bool {
@@ -101,24 +119,40 @@ fn participle(after: &[Word<'_>], verb: usize) -> Option<usize> {
         .then_some(next)
 }
 
-fn is_passive_power(from_participle: &[Word<'_>], is_may: bool) -> bool {
+fn passive_power(from_participle: &[Word<'_>], is_may: bool) -> Option<Sort> {
     let done = &from_participle[0];
     let by = from_participle.iter().skip_while(|word| word.text != "by");
     match by.take(5).find_map(party) {
-        _ if is("power", done) => true,
-        Some(agent) => agent == Holder::Authority,
-        None => is_may && !is("own_act", done),
+        _ if is("power", done) => Some(Sort::Choice),
+        Some(agent) => agent.decides().then_some(Sort::Choice),
+        None if is("own_act", done) => None,
+        None if is("happening", done) || is("activity", done) => is_may.then_some(Sort::Borderline),
+        None if is_may => Some(Sort::Choice),
+        None => is("benefaction", done).then_some(Sort::Borderline),
     }
 }
 
-fn is_active_power(holder: Holder, verb: &Word<'_>, is_may: bool) -> bool {
+fn active_power(holder: Holder, verb: &Word<'_>, is_may: bool) -> Option<Sort> {
+    let is_power = is("power", verb);
+    let happens = verb.text == "be" || is("happening", verb);
     match holder {
-        Holder::Nobody => false,
-        Holder::Claimant => is("ruling", verb),
-        Holder::Authority if is_may => !verb.is_any(&["be", "need", "want"]),
-        Holder::Authority => verb.text != "be" && (is("power", verb) || !is("happening", verb)),
-        Holder::Unknown if verb.text == "be" || is("happening", verb) => false,
-        Holder::Unknown => is_may || is("power", verb),
+        Holder::Nobody => None,
+        Holder::Claimant | Holder::Regulated if is("ruling", verb) => Some(Sort::Choice),
+        Holder::Claimant => None,
+        Holder::Regulated => is_power.then_some(Sort::Borderline),
+        Holder::Unknown if happens => None,
+        _ if is_power => Some(Sort::Choice),
+        _ if verb.is_any(&["be", "need", "want"]) => None,
+        // "A company may carry forward a loss" is about its own affairs.
+        Holder::Business | Holder::Unknown if is_may && is("activity", verb) => {
+            Some(Sort::Borderline)
+        }
+        _ if is_may => Some(Sort::Choice),
+        Holder::Unknown => None,
+        _ if happens => None,
+        // "Your manager can explain it" only says what is possible.
+        _ if is("benefaction", verb) => Some(Sort::Choice),
+        _ => Some(Sort::Borderline),
     }
 }
 

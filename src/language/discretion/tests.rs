@@ -143,3 +143,53 @@ fn a_cue_is_told_to_be_part_of_a_test_or_of_what_follows() {
     let open = (Sort::OpenStandard, false);
     assert_eq!(read, [(Sort::Choice, true), open, open]);
 }
+
+/// `None` if the text's last clause is not marked, and otherwise whether a cue of it is firm.
+fn firmness(text: &str) -> Option<bool> {
+    let source = source(text);
+    let cues = source.cues(source.clauses().last().unwrap());
+    cues.iter().map(Cue::is_firm).max()
+}
+
+#[test]
+fn each_kind_of_wording_is_as_firm_as_the_samples_say() {
+    let mut expected = None;
+    let mut wrong = Vec::new();
+    for line in include_str!("samples.txt").lines() {
+        match line {
+            "[firm]" => expected = Some(true),
+            "[borderline]" => expected = Some(false),
+            "[plain]" => expected = None,
+            _ if line.is_empty() || line.starts_with('#') => {}
+            _ if firmness(&format!("(1) {line}")) == expected => {}
+            _ => wrong.push(line),
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn a_defined_term_is_as_firm_as_its_definition() {
+    let defined = |meaning: &str| {
+        firmness(&format!(
+            "(1) In this Act, significant delay means {meaning}\n(2) Significant delays are refunded."
+        ))
+    };
+    assert_eq!(defined("a delay of 3 hours or more."), Some(false));
+    assert_eq!(defined("a delay that is unreasonable."), Some(true));
+    assert_eq!(
+        defined("a delay that:\n(a) is long; or\n(b) causes hardship."),
+        Some(true)
+    );
+}
+
+#[test]
+fn what_an_authority_must_be_satisfied_of_is_borderline() {
+    let limbs = "\n(a) the person is 18; and\n(b) the person lives alone.";
+    let under = |lead_in: &str| firmness(&format!("(1) {lead_in}{limbs}"));
+    assert_eq!(
+        under("It is paid if the Board is satisfied that:"),
+        Some(false)
+    );
+    assert_eq!(under("The Board is satisfied that it is due if:"), None);
+}
