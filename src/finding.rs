@@ -193,9 +193,9 @@ impl Reason {
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Discretion => "Left to discretion",
-            Self::Unsupported => "Unsupported",
-            Self::External => "External",
-            Self::Unaddressed => "Unaddressed",
+            Self::Unsupported => "Cannot be expressed",
+            Self::External => "Applied elsewhere",
+            Self::Unaddressed => "Not addressed",
         }
     }
 }

@@ -30,10 +30,18 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
 
 /// A user's text, cut to a length that suits a message.
 pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+    let end = text.char_indices().nth(EXCERPT_CHARS);
+    cut(text, end.map_or(text.len(), |(end, _)| end))
+}
+
+/// The start of a text, up to this many bytes. It ends between words where that loses little.
+pub fn cut(text: &str, most_bytes: usize) -> String {
+    let end = text.floor_char_boundary(most_bytes);
+    if end == text.len() {
+        return text.to_owned();
     }
+    let space = text[..end].rfind(' ').filter(|space| *space > end / 2);
+    format!("{}…", &text[..space.unwrap_or(end)])
 }
 
 /// The known name that `written` is most likely a slip for: at most one letter in four is wrong.

@@ -276,7 +276,7 @@ impl BehaviourPart {
                 inputs: Values::new(&change.witness),
                 outcomes: [(from, &change.before), (to, &change.after)].map(|(links, outcome)| {
                     let preview = can_preview.then(|| links.preview(&change.witness));
-                    (links.revision, Values::new(outcome), preview)
+                    (links.revision, Values::of_outcome(outcome), preview)
                 }),
             });
         Self {

@@ -62,14 +62,6 @@ pub fn element_id(sort: &str, names: &[&str]) -> String {
     id
 }
 
-/// The start of a long text, for places that repeat it and link to the whole.
-pub fn excerpt(text: &str, most_bytes: usize) -> String {
-    match text.floor_char_boundary(most_bytes) {
-        end if end < text.len() => format!("{}…", text[..end].trim_end()),
-        _ => text.to_owned(),
-    }
-}
-
 /// One page of a list that is held whole.
 #[derive(Debug, Clone, Copy)]
 pub struct Window {

@@ -49,6 +49,26 @@ impl Values {
         values
     }
 
+    /// A case's outputs, or the code that stands for its having none, in words.
+    pub fn of_outcome(json: &Json) -> Self {
+        let words = match (json["error"].as_str(), json["status"].as_str()) {
+            (Some("invalid_input"), _) => "refused, as a fact is missing or not allowed",
+            (Some("no_match"), _) => "refused, as no rule applies",
+            (Some("multiple_matches"), _) => "refused, as several rules apply",
+            (Some("evaluation_failed"), _) => "refused, as a formula fails",
+            (_, Some("awaiting_judgement")) => "waits for a person’s judgement",
+            _ => return Self::new(json),
+        };
+        let mut values = Self::new(json);
+        values
+            .rows
+            .retain(|(name, _)| name != "error" && name != "status");
+        values
+            .rows
+            .insert(0, ("no outcome".to_owned(), words.to_owned()));
+        values
+    }
+
     /// The depth is bounded by the JSON parser's own limit.
     fn gather(&mut self, json: &Json, path: &mut Vec<String>) {
         let parts: Vec<(String, &Json)> = match json {

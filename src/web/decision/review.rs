@@ -9,10 +9,11 @@ use crate::decision::{Citation, Decision, Input, NodeKind, OutputCell, Rule, Tab
 use crate::files::sha256;
 use crate::service::content::Content;
 use crate::service::{Error, Result};
-use crate::web::markup::{Markup, element_id, excerpt};
+use crate::web::markup::{Markup, element_id};
 use crate::web::review::desk::Desk;
 use crate::web::review::parts::{Parts, Written};
 use crate::web::values::name_in_words;
+use crate::wording::cut;
 
 /// How much of a table's title is repeated in the name of each of its rows.
 const TITLE_BYTES: usize = 60;
@@ -65,7 +66,7 @@ pub fn list_parts<'a>(content: &'a Content, parts: &mut Parts<'a>) -> Result<()>
 fn list_table<'a>(table: &'a Table, among_others: bool, parts: &mut Parts<'a>) {
     let name = |name: String| {
         if among_others {
-            format!("{name} in {}", excerpt(table.title(), TITLE_BYTES))
+            format!("{name} in {}", cut(table.title(), TITLE_BYTES))
         } else {
             name
         }

@@ -11,8 +11,9 @@ use crate::service::caller::Person;
 use crate::service::{Error, Result};
 use crate::web::clauses::{Stretch, stretches};
 use crate::web::form::{Form, Query};
-use crate::web::markup::{Markup, excerpt};
+use crate::web::markup::Markup;
 use crate::web::page::PageResult;
+use crate::wording::cut;
 
 /// How much of a clause is repeated under a row that cites it.
 const UNFOLDED_BYTES: usize = 1_500;
@@ -109,7 +110,7 @@ impl Desk<'_> {
                     .iter()
                     .map(|it| format!("{}-{}", it.start, it.end))
                     .collect(),
-                words: stretches(&excerpt(&clause.words, UNFOLDED_BYTES), quoted.as_slice()),
+                words: stretches(&cut(&clause.words, UNFOLDED_BYTES), quoted.as_slice()),
             }
         };
         cited.positions.iter().map(cite).collect()

@@ -6,8 +6,8 @@ use super::remarks::{Found, Slot};
 use super::thread;
 use crate::finding::{Reason, Severity};
 use crate::store::reviews::Thread;
-use crate::web::markup::{Link, excerpt};
-use crate::wording::count;
+use crate::web::markup::Link;
+use crate::wording::{count, cut};
 
 const FIRST_FINDINGS: usize = 4;
 const FIRST_THREADS: usize = 2;
@@ -179,7 +179,7 @@ fn thread_pointer(desk: &Desk<'_>, thread: &Thread, slot: Slot) -> Pointer {
     let opening = thread.comments.first().map_or("", |comment| &comment.body);
     Pointer {
         tag: ("blocking", "Open thread"),
-        text: format!("{}: “{}”", thread.author.label(), excerpt(opening, 160)),
+        text: format!("{}: “{}”", thread.author.label(), cut(opening, 160)),
         links: vec![Link::new(
             thread_href(desk, thread, slot),
             format!("Thread {}", thread.id),
