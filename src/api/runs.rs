@@ -53,6 +53,8 @@ struct RunResponse<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     function: Option<&'a str>,
     inputs: &'a Value,
+    /// Whether a revocation means that it will wait for ever.
+    stopped: bool,
     questions: &'a [Question],
     judgements: &'a [Judgement],
     trace: &'a Value,
@@ -60,11 +62,18 @@ struct RunResponse<'a> {
     provenance: &'a Provenance,
 }
 
-fn respond(RunView { run, signed }: &RunView) -> Response {
+fn respond(
+    RunView {
+        run,
+        signed,
+        stopped,
+    }: &RunView,
+) -> Response {
     let response = RunResponse {
         line: (&run.summary).into(),
         function: run.function.as_deref(),
         inputs: &run.inputs,
+        stopped: *stopped,
         questions: &run.questions,
         judgements: &run.judgements,
         trace: &run.trace,

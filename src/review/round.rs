@@ -77,8 +77,8 @@ impl Round {
     /// Whether it counts towards the cap if it ends now. Revising early does not dodge the cap.
     fn is_spent(&self) -> bool {
         match self.outcome() {
-            RoundOutcome::Open => self.has_objection(),
-            RoundOutcome::Converged => false,
+            // The panel can approve while a person who is not on it objects.
+            RoundOutcome::Open | RoundOutcome::Converged => self.has_objection(),
             RoundOutcome::NotConverged => true,
         }
     }
@@ -86,6 +86,7 @@ impl Round {
     /// An author's approval of their own work must not win them a fresh set of rounds.
     fn converged_independently(&self) -> bool {
         self.outcome() == RoundOutcome::Converged
+            && !self.is_spent()
             && self
                 .verdicts
                 .iter()
@@ -181,13 +182,12 @@ impl Progress {
 
     /// Takes in any change to the round. Approval is tested before the cap.
     pub fn update(&mut self, round: &Round, cap: u32, actor: &Party) {
-        match (round.outcome(), &self.hold) {
-            (RoundOutcome::Converged, Some(Hold::RoundCap)) if actor.is_person() => {
-                self.hold = None
-            }
-            (RoundOutcome::NotConverged, None) if self.is_last_round(cap) => {
-                self.hold = Some(Hold::RoundCap)
-            }
+        if round.outcome() == RoundOutcome::Open {
+            return;
+        }
+        match (round.is_spent(), &self.hold) {
+            (false, Some(Hold::RoundCap)) if actor.is_person() => self.hold = None,
+            (true, None) if self.is_last_round(cap) => self.hold = Some(Hold::RoundCap),
             _ => {}
         }
     }
@@ -223,10 +223,10 @@ impl Progress {
         Ok(())
     }
 
-    /// Lifts any hold and allows this many rounds after the current one.
-    pub fn extend(&mut self, rounds: u32) {
+    /// Lifts any hold and allows at least this many rounds after the current one.
+    pub fn extend(&mut self, rounds: u32, cap: u32) {
         self.hold = None;
-        self.extended_to = Some(self.round_number() + rounds);
+        self.extended_to = Some(self.limit(cap).max(self.round_number() + rounds));
     }
 
     pub fn status(&self, round: &Round, seal: Seal) -> Status {

@@ -92,7 +92,9 @@ impl Service {
         reason: &str,
     ) -> Result<()> {
         person.require(Role::Reviewer)?;
-        let RunView { mut run, signed } = self.load_run(id).await?;
+        let RunView {
+            mut run, signed, ..
+        } = self.load_run(id).await?;
         let draft = drafts::find(&mut self.store.read().await?, &run.summary.draft).await?;
         let permit = self.permit_to_finish(&draft, &run).await?;
         if run.judgements.len() != seen {

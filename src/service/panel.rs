@@ -100,7 +100,7 @@ impl Service {
                 ));
             }
             Intervention::Extend { rounds } => {
-                progress.extend(rounds);
+                progress.extend(rounds, standing.settings.round_cap);
                 "review.extended"
             }
             Intervention::TakeOver => {

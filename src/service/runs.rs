@@ -32,6 +32,8 @@ pub struct RunRequest {
 pub struct RunView {
     pub run: Run,
     pub signed: Arc<Signed>,
+    /// It was waiting when a revocation came, so it can never complete.
+    pub stopped: bool,
 }
 
 /// What evaluating a recorded run again gave.
@@ -119,7 +121,11 @@ impl Service {
             let mut tx = self.store.write_run().await?;
             if tx.insert_run(&permit, &run).await? {
                 repeat::commit(tx, caller, &run.summary.id).await?;
-                return Ok(RunView { run, signed });
+                return Ok(RunView {
+                    run,
+                    signed,
+                    stopped: false,
+                });
             }
         }
         Err(gate::not_signed_off(format!(
@@ -134,8 +140,15 @@ impl Service {
             .await?
             .ok_or_else(|| Error::not_found(format!("There is no run {id}.")))?;
         let draft = drafts::find(&mut conn, &run.summary.draft).await?;
+        let stopped = run.summary.status == RunStatus::AwaitingJudgement
+            && conn
+                .list_enactments(draft.id)
+                .await?
+                .iter()
+                .any(|enactment| enactment.stops(run.summary.revision));
         drop(conn);
         Ok(RunView {
+            stopped,
             signed: self.signed(&draft, run.summary.revision).await?,
             run,
         })
@@ -180,7 +193,7 @@ impl Service {
         if caller.party().is_agent() {
             caller.require(Scope::Run)?;
         }
-        let RunView { run, signed } = self.find_run(caller, id).await?;
+        let RunView { run, signed, .. } = self.find_run(caller, id).await?;
         let Ok(outcome) = evaluate(
             &signed.content,
             &run.inputs,

@@ -62,7 +62,7 @@ pub struct WaitingRun {
 
 impl WaitingRuns {
     pub fn new(views: Vec<RunView>) -> Self {
-        let waiting = |RunView { run, signed }: RunView| {
+        let waiting = |RunView { run, signed, .. }: RunView| {
             let links = Permalinks::new(&run.summary.draft, run.summary.revision);
             let clauses = run
                 .questions

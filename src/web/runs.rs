@@ -216,18 +216,17 @@ async fn run_page(
         let frame =
             Frame::new(&person, "/runs", format!("Run of {}", links.name)).with_error(error);
         let waits = view.run.summary.status == RunStatus::AwaitingJudgement;
-        let stopped = waits
-            && standing
-                .enactments
-                .iter()
-                .any(|it| it.stops(links.revision));
-        let mut answers =
-            answer_form(kind, &view, &links).filter(|_| waits && !stopped && frame.can_review());
+        let mut answers = answer_form(kind, &view, &links)
+            .filter(|_| waits && !view.stopped && frame.can_review());
         if let (Some(form), Some(_)) = (&mut answers, &frame.error) {
             // Read again, to show what was typed and where it is at fault.
             let _ = form.read(&typed);
         }
-        let RunView { run, signed } = view;
+        let RunView {
+            run,
+            signed,
+            stopped,
+        } = view;
         let outputs = run.summary.outputs.as_deref();
         let mut later = standing
             .enactments

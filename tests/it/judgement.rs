@@ -192,6 +192,8 @@ async fn a_revocation_stops_a_waiting_run_but_a_later_sign_off_does_not(app: Tes
         (&run["status"], &run["judgements"]),
         (&json!("awaiting_judgement"), &json!([]))
     );
+    assert_eq!(run["stopped"], true);
+    assert_eq!(agent.get(&finished).await.expect(200)["stopped"], false);
     reviewer
         .get("/judgements")
         .await

@@ -147,3 +147,22 @@ async fn errors_and_blocking_threads_stop_a_sign_off() {
         .await
         .assert_says("main", "without a panel's approval");
 }
+
+#[tokio::test]
+async fn a_reason_for_dropping_survives_losing_a_race_with_a_sign_off() {
+    let app = TestApp::new();
+    let (agent, reviewer) = (
+        app.agent("drafter"),
+        app.person("reviewer", "reviewer").await,
+    );
+    agent.submit_fees().await;
+    agent.review("fees", 1, "drop", json!([])).await.expect(201);
+    let form = reviewer.get("/drafts/fees").await.form("#stopped form");
+    reviewer.sign("fees").await;
+    let refused = reviewer
+        .send(&form.set("step", "drop").set("reason", "Out of date."))
+        .await;
+    refused
+        .expect(409)
+        .assert_says("#typed-reason", "Out of date.");
+}

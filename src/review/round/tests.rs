@@ -119,9 +119,31 @@ fn an_extension_allows_that_many_more_rounds() {
         hold: Some(Hold::RoundCap),
         ..in_round(3)
     };
-    progress.extend(1);
+    progress.extend(1, 3);
     progress.update(&failed, 3, &owner);
     progress.revise(&failed, 3, &author()).unwrap();
     progress.update(&failed, 3, &owner);
+    assert_eq!(progress.hold, Some(Hold::RoundCap));
+}
+
+#[test]
+fn an_extension_never_shortens_a_review() {
+    let mut progress = Progress::default();
+    progress.extend(1, 3);
+    assert_eq!(progress.limit(3), 3);
+}
+
+#[test]
+fn a_persons_objection_from_off_the_panel_counts_towards_the_cap() {
+    let (critic, owner) = (Party::agent("critic"), Party::person("owner"));
+    let disputed = round(&[&critic], &[(&owner, RequestChanges), (&critic, Approve)]);
+    let mut progress = Progress::default();
+    progress.revise(&disputed, 2, &author()).unwrap();
+    progress.update(&disputed, 2, &critic);
+    assert_eq!(
+        progress.status(&disputed, Seal::Unsigned),
+        Status::Escalated
+    );
+    progress.update(&disputed, 2, &owner);
     assert_eq!(progress.hold, Some(Hold::RoundCap));
 }
