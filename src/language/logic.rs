@@ -2,10 +2,12 @@
 //!
 //! `sentence` finds the tests in running words, `list` says how limbs are joined and what they
 //! are, `reader` assembles both over the clause tree, and `references` finds the exceptions that
-//! one provision makes to another. `naming` relates a name to the words of a test.
+//! one provision makes to another. `marks` parts words where a draft's quotes show separate tests.
+//! `naming` relates a name to the words of a test.
 
 mod lexicon;
 mod list;
+mod marks;
 pub mod naming;
 mod reader;
 mod references;
@@ -17,6 +19,7 @@ mod words;
 use std::collections::HashSet;
 use std::ops::Range;
 
+pub use self::marks::Marks;
 use crate::source::{Clause, Source};
 
 /// One consequence, and when it follows.
@@ -97,7 +100,7 @@ pub struct Override {
 
 /// Every provision of a source, in reading order.
 pub fn read(source: &Source) -> Vec<Provision> {
-    read_where(source, |_| true)
+    read_where(source, |_| true, &Marks::default())
 }
 
 /// The provisions that hold any of these clauses, which is quicker than reading a long source whole.
@@ -105,11 +108,32 @@ pub fn read_around<'s>(
     source: &'s Source,
     clauses: impl IntoIterator<Item = &'s Clause>,
 ) -> Vec<Provision> {
+    read_marked(source, clauses, &Marks::default())
+}
+
+/// As [`read_around`], but words that a draft's inputs cite are taken to be tests.
+pub fn read_marked<'s>(
+    source: &'s Source,
+    clauses: impl IntoIterator<Item = &'s Clause>,
+    marks: &Marks<'_>,
+) -> Vec<Provision> {
     let above = clauses
         .into_iter()
         .flat_map(|clause| ancestry(source, clause));
     let wanted: HashSet<&str> = above.map(|clause| clause.id.as_str()).collect();
-    read_where(source, |clause| wanted.contains(clause.id.as_str()))
+    read_where(source, |clause| wanted.contains(clause.id.as_str()), marks)
+}
+
+/// The limbs under a clause, if "and" alone joins them.
+pub fn cumulative_limbs<'s>(source: &'s Source, clause: &str) -> Vec<&'s Clause> {
+    let mut list = list::List::default();
+    let limbs = source.children(clause).filter(|it| !it.label.is_empty());
+    limbs.for_each(|limb| list.push(source, limb));
+    if list.is_cumulative() {
+        list.limbs
+    } else {
+        Vec::new()
+    }
 }
 
 /// A clause, then each one above it.
@@ -117,8 +141,12 @@ pub fn ancestry<'s>(source: &'s Source, clause: &'s Clause) -> impl Iterator<Ite
     std::iter::successors(Some(clause), |it| source.clause(it.parent.as_ref()?))
 }
 
-fn read_where(source: &Source, wanted: impl Fn(&Clause) -> bool) -> Vec<Provision> {
-    let mut provisions = reader::provisions(source, wanted);
+fn read_where(
+    source: &Source,
+    wanted: impl Fn(&Clause) -> bool,
+    marks: &Marks<'_>,
+) -> Vec<Provision> {
+    let mut provisions = reader::provisions(source, wanted, marks);
     references::link(source, &mut provisions);
     provisions
 }

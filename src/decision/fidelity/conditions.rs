@@ -3,10 +3,12 @@
 //! `ties` says which tests of the source each input stands for, and `behaviour` which cases each
 //! row decides. `dropped` then looks for tests without effect, `agreement` and `mismatch` compare
 //! a table with a provision's formula, and `tiers` checks the rows that give amounts.
+//! `joint` puts provisions with one consequence together, and `unread` needs no formula at all.
 
 mod agreement;
 mod behaviour;
 mod dropped;
+mod joint;
 mod law;
 mod mismatch;
 mod sets;
@@ -15,8 +17,10 @@ mod shape;
 mod tests;
 mod tiers;
 mod ties;
+mod unread;
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 
 use indexmap::IndexSet;
 
@@ -24,11 +28,11 @@ use self::behaviour::Behaviour;
 use self::law::Law;
 use self::ties::Ties;
 use crate::decision::check::add_capped;
-use crate::decision::{Decision, Table};
+use crate::decision::{Decision, Input, Rule, Table, ValueType};
 use crate::finding::{CheckRun, Finding};
-use crate::language::logic;
+use crate::language::logic::{self, Marks};
 use crate::policy::Checked;
-use crate::source::Source;
+use crate::source::{Clause, Source};
 
 const NAME: &str = "Conditions and exceptions";
 const DROPPED_EXCEPTION: &str = "dropped_exception";
@@ -50,12 +54,29 @@ struct Mapped<'a> {
     effective: Vec<bool>,
 }
 
+impl Mapped<'_> {
+    /// Puts a finding at a rule. Where no input matters at all, the default is the likelier fault.
+    fn place(&self, finding: Finding, rule: Option<&Rule>) -> Finding {
+        let table = self.table;
+        let is_constant = table.default.is_some() && !self.effective.contains(&true);
+        match (rule.filter(|_| !is_constant), &table.default) {
+            (Some(rule), _) => finding.at(&table.file, rule.line).on_rule(rule.label()),
+            (None, Some(default)) => finding
+                .at(&table.file, default.line)
+                .on_rule(Table::DEFAULT_LABEL),
+            (None, None) => finding.at(&table.file, table.line),
+        }
+    }
+}
+
 #[derive(Default)]
 struct Report {
     findings: Vec<Finding>,
     unchecked: IndexSet<String>,
     /// The provisions whose idle tests a finding on a row already explains.
     explained: HashSet<usize>,
+    /// The idle inputs that a finding already accounts for, by table and column.
+    accounted: HashSet<(String, usize)>,
 }
 
 pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut Checked) {
@@ -67,7 +88,8 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
         .map(|it| (it.citation.clause.as_deref(), it.citation.quote.as_deref()));
     let cited = HashSet::<_>::from_iter(citations).into_iter();
     let cited = cited.flat_map(|(clause, quote)| source.resolve(clause, quote).unwrap_or_default());
-    let provisions = logic::read_around(source, cited);
+    let cited: Vec<&Clause> = cited.collect();
+    let provisions = logic::read_marked(source, cited.iter().copied(), &marks(decision, source));
     let law = Law::new(source, &provisions);
     let ties: Vec<Ties<'_>> = decision
         .tables()
@@ -80,8 +102,13 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
             .iter()
             .for_each(|&provision| tables_of.entry(provision).or_default().push(at));
     }
+    let is_alone = |at: &usize| tables_of[at].len() == 1;
+    let joint: Vec<_> = ties
+        .iter()
+        .map(|it| joint::provisions(&law, it.provisions.iter().copied().filter(is_alone)))
+        .collect();
     let (mut report, mut steps, mut tables) = (Report::default(), MAX_STEPS, Vec::new());
-    for (table, ties) in decision.tables().iter().zip(ties) {
+    for ((table, ties), joint) in decision.tables().iter().zip(ties).zip(&joint) {
         let allowed = steps.min(MAX_TABLE_STEPS);
         let mut behaviour = Behaviour::new(table, allowed);
         let effective = behaviour.effective();
@@ -90,15 +117,28 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
             ties,
             effective,
         };
+        let comparison = |at, stated| mismatch::Comparison {
+            law: &law,
+            mapped: &mapped,
+            provision: at,
+            stated,
+            is_alone: is_alone(&at),
+            takes_facts: decision.workflow().is_none(),
+        };
+        let known = report.findings.len();
         for &at in &mapped.ties.provisions {
-            let comparison = mismatch::Comparison {
-                law: &law,
-                mapped: &mapped,
-                provision: at,
-                is_alone: tables_of[&at].len() == 1,
-                takes_facts: decision.workflow().is_none(),
-            };
-            comparison.run(&mut behaviour, &mut report);
+            comparison(at, &provisions[at]).run(&mut behaviour, &mut report);
+        }
+        for (at, provision) in joint {
+            if report.findings.len() == known {
+                comparison(*at, provision).run(&mut behaviour, &mut report);
+            }
+        }
+        if mapped.ties.provisions.len() > joint::MAX_JOINED {
+            report.unchecked.insert(format!(
+                "“{}” maps many provisions, so how they combine with each other was not checked.",
+                table.id
+            ));
         }
         if let Some(why) = behaviour
             .obstacle()
@@ -114,8 +154,45 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
     }
     let mismatches = std::mem::take(&mut report.findings);
     dropped::find(decision, &law, &tables, &tables_of, &mut report);
+    let above = cited.iter().flat_map(|it| logic::ancestry(source, it));
+    unread::find(
+        &law,
+        &tables,
+        &above.map(|it| it.id.as_str()).collect(),
+        &mut report,
+    );
     report.findings.extend(mismatches);
     add(report, checked);
+}
+
+/// What the inputs cite. Those of a table that gives only amounts choose among tiers instead.
+fn marks<'s>(decision: &Decision, source: &'s Source) -> Marks<'s> {
+    let decides = |table: &&Table| {
+        table
+            .outputs
+            .iter()
+            .any(|it| it.domain.ty != ValueType::Number)
+    };
+    let inputs = decision
+        .tables()
+        .iter()
+        .filter(decides)
+        .flat_map(|table| &table.inputs);
+    Marks::new(source, inputs.flat_map(|input| innermost(input, source)))
+}
+
+/// What an input cites, without the lead-ins that it cites along with their limbs.
+fn innermost<'s>(input: &Input, source: &'s Source) -> Vec<(&'s Clause, Option<Range<usize>>)> {
+    let cited = input.cites.iter().flat_map(|it| ties::cited(it, source));
+    let mut cited: Vec<_> = cited
+        .filter_map(|(id, quoted)| Some((source.clause(id)?, quoted)))
+        .collect();
+    let above = cited
+        .iter()
+        .flat_map(|it| logic::ancestry(source, it.0).skip(1));
+    let above: HashSet<&str> = above.map(|it| it.id.as_str()).collect();
+    cited.retain(|it| !above.contains(it.0.id.as_str()));
+    cited
 }
 
 fn add(report: Report, checked: &mut Checked) {

@@ -32,9 +32,14 @@ pub const AUXILIARY: &str = "is|are|was|were|has|have|had|does|do|did|would|coul
 /// Common finite verbs of tests. Any word in "-ed" or "-s" after a subject counts too.
 pub const VERB: &str = "applies|apply|meets|meet|holds|hold|exceeds|exceed|becomes|makes|made|gives|gave|\
     pays|paid|lives|resides|occurs|agrees|fails|provides|submits|receives|earns|owns|left|lost|took|\
-    takes|qualifies|satisfies|involves|includes|means|gets|get";
+    takes|qualifies|satisfies|involves|includes|means|gets|get|\
+    complies|comply|falls|fall|contains|consists|relates|remains|remain|ceases|continues|carries|\
+    arises|intends|knows|believes|considers|requires|attends|completes|enters|occupies|operates|\
+    performs|refuses|reside|exceeded|earn|receive|submit|provide|attend|incur|incurs|become|agree";
 pub const PRONOUN: &str = "he|she|it|they|you|we";
 pub const DETERMINER: &str = "the|a|an|his|her|its|their|your|that|this|such|any|each|no";
+pub const PREPOSITION: &str = "in|on|at|by|for|from|to|of|with|within|under|during|as|into|through|\
+    over|after|before|between|against|about|upon|without|than|all|both";
 pub const NEGATOR: &str = "not|no|never|neither|none|nor|non|without|cannot|can't|won't|isn't|aren't|\
     wasn't|hasn't|haven't|doesn't|don't|didn't|fail|fails|failed|lack|lacks|lacking|missing";
 /// After "or" or "but", they go on with a bound rather than begin another test.
@@ -54,13 +59,19 @@ pub const WEIGHING: &str = "regard to|into account|into consideration|consider|c
     considerations|weigh";
 /// They open a list of the kinds of thing covered, where "and" adds another kind.
 pub const COVERING: &str = "include|includes|apply to|applies to|required for|available to|covers|cover|\
-    following cases|following circumstances|following situations";
+    following cases|following circumstances|following situations|following reasons|\
+    following events|following purposes|following grounds|used for|reimburse|reimbursed for";
 pub const OBLIGATION: &str = "must|shall|need to|needs to|required to|have to|has to|should";
 /// With an obligation, they make it a requirement to be met rather than a duty to be done.
-pub const QUALIFYING: &str = "to be eligible|to qualify|to be entitled|in order to|to receive|to be|to get|\
+pub const QUALIFYING: &str = "to be eligible|to qualify|to be entitled|in order to|to receive|to get|\
     to claim|to obtain";
 /// A limb that opens so states a case.
 pub const CASE: &str = "if|where|when|after|on|upon|who|while|because|unless";
+pub const CASE_OPENING: &str = "if|where|when|unless|in the case of";
+/// They end a lead-in whose limbs each describe the thing just named.
+pub const DESCRIBING: &str = "that|which|who|whose|whom";
+/// With a denial before them, or alone, they say that something is to be had.
+pub const ENTITLING: &str = "eligible|entitled|qualify|qualifies|reimbursable|reimbursed|reimburse";
 pub const CURRENCY: &str = "eur|usd|gbp|aud|cad|nzd";
 pub const POINTING: &str = "following|below|follows|these";
 
@@ -71,7 +82,8 @@ pub const IN_PART: &str = "so much of|to the extent|in so far as|insofar as";
 pub const PREVAILING: &str = "despite|notwithstanding";
 pub const YIELDING: &str = "subject to|except as provided in|except as provided by";
 pub const DIVISION: &str = "subsection|subsections|paragraph|paragraphs|subparagraph|subparagraphs|\
-    section|sections|clause|clauses|subclause|subclauses|article|articles|regulation|subregulation|rule";
+    section|sections|clause|clauses|subclause|subclauses|article|articles|regulation|subregulation|rule|\
+    part|chapter|schedule|division|point|item";
 
 /// Words of a name that say nothing of what it means.
 pub const FILLER: &str = "a|an|the|of|to|in|on|at|by|for|and|or|with|be|been|is|are|was|were|has|have|had|\

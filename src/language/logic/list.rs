@@ -1,7 +1,9 @@
 //! Says what the limbs of a list are, and how they are joined.
 
 use super::lexicon::*;
-use super::words::{Word, denials, find, has, opens, words};
+use super::marks::Marks;
+use super::sentence::is_clause;
+use super::words::{Word, denials, find, has, opens, trimmed, words};
 use super::{Connective, Formula, ListKind};
 use crate::source::{Clause, Role, Source};
 
@@ -31,6 +33,33 @@ impl<'s> List<'s> {
         }
     }
 
+    pub fn is_cumulative(&self) -> bool {
+        self.and && !self.or
+    }
+
+    /// Whether each limb only names a thing or an occasion: "a wedding", "jury service".
+    pub fn names_things(&self) -> bool {
+        self.limbs.iter().all(|limb| {
+            let words = words(&limb.words);
+            let has_object = words
+                .get(1)
+                .is_some_and(|it| it.is(DETERMINER) || it.is_number());
+            !is_clause(&words) && !has_object && opens(&words, "be|not").is_none()
+        })
+    }
+
+    /// Whether a draft takes a limb that has no test within it to be a test itself.
+    pub fn is_tested(&self, marks: &Marks<'_>) -> bool {
+        let mut cited = self.limbs.iter().filter(|limb| marks.reaches(limb));
+        cited.any(|limb| {
+            let words = words(&limb.words);
+            let own = &words[usize::from(!has(trimmed(&words), ",")).min(words.len())..];
+            ![CONDITION, CIRCUMSTANCE, EXCEPTION, "shall|must"]
+                .iter()
+                .any(|cues| has(own, cues))
+        })
+    }
+
     /// Joins the limbs' formulas as they and the words that lead into them say. `usual` serves
     /// where neither does.
     pub fn join(&self, stem: &[Word], usual: Connective, parts: Vec<Formula>) -> Option<Formula> {
@@ -52,6 +81,9 @@ impl<'s> List<'s> {
             _ if has(stem, ONE_LIMB) || ends_with("either") || covers(stem) => Connective::Or,
             _ if has(stem, REQUIREMENTS) => Connective::And,
             _ if self.colons => Connective::Or,
+            _ if usual == Connective::Unstated && ends_with(PREPOSITION) && self.names_things() => {
+                Connective::Or
+            }
             _ => usual,
         };
         connective.join(parts)
@@ -67,7 +99,10 @@ impl<'s> List<'s> {
             ListKind::Factors
         } else if amounts.count() * 2 > limbs.len() {
             ListKind::Tiers
-        } else if is_requirement(lead_in) || has(lead_in, "must") && all_open("be|have|not") {
+        } else if describes(lead_in)
+            || is_requirement(lead_in)
+            || has(lead_in, "must") && all_open("be|have|not")
+        {
             ListKind::Conditions
         } else if has(lead_in, REQUIREMENTS) || covers(lead_in) || has(lead_in, "means") {
             let states_rule = |limb: &Vec<Word>| has(limb, "shall|may");
@@ -85,6 +120,30 @@ impl<'s> List<'s> {
     }
 }
 
+/// Whether a lead-in ends as "a vehicle that", and not as "must ensure that".
+pub fn describes(lead_in: &[Word]) -> bool {
+    trimmed(lead_in).last().is_some_and(|it| it.is(DESCRIBING)) && !has(lead_in, OBLIGATION)
+}
+
+/// How a list with no connective is meant, after words such as "You are eligible if". What must
+/// be so to qualify must all be so, and any one bar is enough.
+pub fn customary(sentence: &[Word]) -> Connective {
+    let main = &sentence[..find(sentence, CONDITION).map_or(sentence.len(), |it| it.start)];
+    match find(main, ENTITLING) {
+        _ if has(main, ADVERSE) => Connective::Or,
+        Some(found) if denials(main)[found.start] => Connective::Or,
+        Some(_) if has(sentence, CONDITION) || has(sentence, DESCRIBING) => Connective::And,
+        _ if has(
+            sentence,
+            "only if|only when|provided that|as long as|so long as",
+        ) =>
+        {
+            Connective::And
+        }
+        _ => Connective::Unstated,
+    }
+}
+
 /// Whether a lead-in denies its list: "has not been convicted of", "none of the following".
 pub fn denies(stem: &[Word]) -> bool {
     let end = stem.iter().rposition(|word| !word.is_mark());
@@ -97,8 +156,9 @@ pub fn is_requirement(words: &[Word]) -> bool {
     find(words, OBLIGATION).is_some_and(|must| {
         let asks_state = words
             .get(must.end)
-            .is_none_or(|next| next.is_mark() || next.is("be|have|meet"));
-        has(&words[..must.start], QUALIFYING)
+            .is_none_or(|next| next.is(":|be|have|meet"));
+        let aims = has(&words[..must.start], QUALIFYING) && opens(words, CASE_OPENING).is_none();
+        aims || opens(words, "to be").is_some()
             || opens(words, "for").is_some() && asks_state && !has(words, "purposes|purpose")
     })
 }

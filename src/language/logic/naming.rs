@@ -1,5 +1,7 @@
 //! Relates a name such as `not_convicted` to a passage such as "has been convicted".
 
+use std::collections::HashSet;
+
 use super::lexicon::*;
 use super::words::{Word, denials, has, is_among, opens, words};
 
@@ -140,7 +142,73 @@ pub fn names_exception(name: &str) -> bool {
 
 /// Which way the comparisons in a passage point.
 pub fn bounds(passage: &str) -> Bounds {
+    bounds_in(&words(passage))
+}
+
+/// Whether words compare something with a figure.
+pub(super) fn sets_bound(words: &[Word]) -> bool {
+    let is_figure = |word: &Word| word.is_number() && !word.aside;
+    words.iter().any(is_figure) && bounds_in(words) != Bounds::default()
+}
+
+/// Whether a passage compares something with a figure.
+pub fn has_threshold(passage: &str) -> bool {
+    sets_bound(&words(passage))
+}
+
+/// Whether a passage says something that can be true or false, rather than only naming a thing.
+pub fn states_fact(passage: &str) -> bool {
     let words = words(passage);
+    super::sentence::is_clause(&words) || sets_bound(&words)
+}
+
+/// Whether a passage says what is needed for a consequence, rather than what is enough for it.
+pub fn sets_minimum(passage: &str) -> bool {
+    let words = words(passage);
+    has(&words, "only") || super::list::is_requirement(&words)
+}
+
+/// Whether "unless" or the like stands earlier in the sentence that holds this byte of a passage.
+pub fn excepts_at(passage: &str, at: usize) -> bool {
+    let words = words(passage);
+    let before = &words[..words.partition_point(|it| it.range.start <= at)];
+    let sentence = before.rsplit(|it| it.is(".")).next().unwrap_or_default();
+    has(sentence, EXCEPTION) || has(sentence, EXCLUSION)
+}
+
+/// Whether a "not" or the like governs any of a passage.
+pub fn denies(passage: &str) -> bool {
+    denials(&words(passage)).contains(&true)
+}
+
+/// Whether a name and a passage are alike in having a "not" or the like, or in having none.
+pub fn deny_alike(name: &str, passage: &str) -> bool {
+    has(&name_words(name), NEGATOR) == denies(passage)
+}
+
+/// `Some(true)` where two consequences are the same, and `Some(false)` where the second denies the first.
+pub fn same_consequence(first: &str, second: &str) -> Option<bool> {
+    fn stems(words: &[Word]) -> HashSet<&str> {
+        let counts = |it: &&Word| is_meaningful(it) && !it.aside && !it.is("also|however|such");
+        words
+            .iter()
+            .filter(counts)
+            .map(|it| stem(&it.text))
+            .collect()
+    }
+    let (first, second) = (words(first), words(second));
+    let (these, those) = (stems(&first), stems(&second));
+    let denials = (has(&first, NEGATOR), has(&second, NEGATOR));
+    // A denial often says less than the grant did: "is not entitled".
+    let is_same = match denials {
+        (false, true) => those.is_subset(&these),
+        (true, false) => false,
+        _ => these == those,
+    };
+    (is_same && !those.is_empty()).then_some(denials.0 == denials.1)
+}
+
+fn bounds_in(words: &[Word]) -> Bounds {
     let mut bounds = Bounds::default();
     for at in 0..words.len() {
         let rest = &words[at..];

@@ -4,6 +4,8 @@
 
 use super::lexicon::*;
 use super::list::{self, List};
+use super::marks::{Marks, Parting};
+use super::naming::sets_bound;
 use super::sentence::{self, Test};
 use super::words::{Word, find, has, opens, trimmed, words};
 use super::{Connective, Formula, Leaf, ListKind, Part, Passage, Provision};
@@ -12,9 +14,15 @@ use crate::source::{Clause, Role, Source};
 /// A lead-in with more tests than this does not pass them on, or each limb would copy them all.
 const MAX_INHERITED_TESTS: usize = 64;
 
-pub fn provisions(source: &Source, wanted: impl Fn(&Clause) -> bool) -> Vec<Provision> {
+pub fn provisions(
+    source: &Source,
+    wanted: impl Fn(&Clause) -> bool,
+    marks: &Marks<'_>,
+) -> Vec<Provision> {
     let mut reader = Reader {
         source,
+        marks,
+        customary: Connective::Unstated,
         provisions: Vec::new(),
         taken: vec![false; source.clauses().len()],
     };
@@ -32,6 +40,9 @@ pub fn provisions(source: &Source, wanted: impl Fn(&Clause) -> bool) -> Vec<Prov
 
 struct Reader<'s> {
     source: &'s Source,
+    marks: &'s Marks<'s>,
+    /// How the sentence being read would have its own list joined, if the list does not say.
+    customary: Connective,
     provisions: Vec<Provision>,
     /// The clauses already read as part of a provision, by position.
     taken: Vec<bool>,
@@ -112,6 +123,51 @@ impl<'s> Reader<'s> {
         }
     }
 
+    /// One test, or several where the draft quotes the words piece by piece.
+    fn tests(
+        &self,
+        clause: &Clause,
+        words: &[Word],
+        part: Part,
+        is_loose: bool,
+    ) -> Option<Formula> {
+        let leaf = &|words: &[Word]| leaf(clause, words, part);
+        Parting { leaf, is_loose }.formula(words, &self.marks.among(clause, words))
+    }
+
+    /// The test in words that no "if" opens: what the draft quotes there, or else what describes
+    /// the cases covered.
+    fn implied(
+        &self,
+        clause: &Clause,
+        run: &[Word],
+        tests: &[Test<'_>],
+        has_limbs: bool,
+    ) -> Option<Formula> {
+        let is_taken = |quote: &std::ops::Range<usize>| {
+            let ends_before = |it: &Test<'_>| {
+                it.words
+                    .last()
+                    .is_some_and(|last| last.range.end <= quote.start)
+            };
+            let next = tests.get(tests.partition_point(ends_before));
+            next.and_then(|it| it.words.first())
+                .is_some_and(|first| first.range.start < quote.end)
+        };
+        match self.marks.stretch(clause, run, is_taken) {
+            Some(quoted) => self.tests(clause, quoted, Part::Condition, true),
+            None => {
+                let words = sentence::description(run, has_limbs)?;
+                let is_free = self.marks.among(clause, words).is_empty();
+                leaf(clause, words, Part::Condition).filter(|_| is_free)
+            }
+        }
+    }
+
+    fn cites_limb(&self, list: &List<'_>) -> bool {
+        list.limbs.iter().any(|limb| self.marks.reaches(limb))
+    }
+
     fn body(&self, clause: &Clause) -> Body<'s> {
         let mut body = Body::default();
         let is_complete = clause.words.ends_with('.') && !has(&words(&clause.words), POINTING);
@@ -190,7 +246,14 @@ impl<'s> Reader<'s> {
             .first()
             .is_some_and(|it| it.is_number() || it.is_mark() || it.is(CURRENCY));
         let sentence = sentence::read(words, list.is_some(), is_item && opens_with_amount);
-        let kind = list.map(|list| list.kind(self.source, words));
+        let read_as = list.map(|list| list.kind(self.source, words));
+        let is_tested = matches!(read_as, Some(ListKind::Duties | ListKind::Consequences))
+            && list.is_some_and(|list| list.is_tested(self.marks));
+        let kind = if is_tested {
+            Some(ListKind::Conditions)
+        } else {
+            read_as
+        };
         let is_open = sentence.tests.last().is_some_and(|test| {
             test.is_open && !(kind == Some(ListKind::Tiers) && test.part == Part::Scope)
         });
@@ -207,13 +270,18 @@ impl<'s> Reader<'s> {
             return None;
         }
         for test in &sentence.tests {
+            self.customary = list::customary(&words[..words.len().min(sentence::LOOKAHEAD)]);
             let formula = self.test(clause, test, list.filter(|_| is_open));
             found.add(test.part, test.is_alternative, formula);
         }
+        // An input that quotes a lead-in, where none cites a limb, stands for the list.
+        let tests_list = is_open || kind == Some(ListKind::Conditions);
+        let has_limbs = tests_list && list.is_some_and(|list| self.cites_limb(list));
+        let is_requirement = list::is_requirement(words);
         for mut run in sentence.main.iter().copied() {
             // What a requirement asks is a test, and so is the case that "for" gives to an amount.
             let asked = match list {
-                None if list::is_requirement(words) => find(run, OBLIGATION),
+                None if is_requirement => find(run, OBLIGATION),
                 None if is_item && opens_with_amount => find(run, "for"),
                 _ => None,
             };
@@ -222,19 +290,32 @@ impl<'s> Reader<'s> {
                 found.add(Part::Condition, false, formula);
                 run = &run[..asked.start];
             }
+            if !(is_item && opens_with_amount) && (has_limbs || !tests_list) {
+                let formula = self.implied(clause, run, &sentence.tests, has_limbs);
+                found.add(Part::Condition, false, formula);
+            }
             found.consequence.extend(passage(clause, run));
         }
         if is_open {
             return Some(ListKind::Conditions);
         }
         if kind == Some(ListKind::Conditions) {
-            let usual = if has(words, OBLIGATION) {
+            let list = list?;
+            let usual = if has(words, OBLIGATION) || list::describes(words) {
                 Connective::And
             } else {
                 Connective::Unstated
             };
-            let formula = self.list(clause, words, list?, usual);
-            let is_denied = list::is_requirement(words) && list::denies(words);
+            let mut formula = self.list(clause, words, list, usual);
+            // "These are free: (a) tea; and (b) coffee" does not ask for both.
+            if is_tested
+                && usual == Connective::Unstated
+                && list.names_things()
+                && let Some(Formula::All(kinds) | Formula::Unstated(kinds)) = &mut formula
+            {
+                formula = Some(Formula::Any(std::mem::take(kinds)));
+            }
+            let is_denied = is_requirement && list::denies(words);
             found.add(
                 Part::Condition,
                 false,
@@ -312,22 +393,47 @@ impl<'s> Reader<'s> {
         list: Option<&List<'s>>,
     ) -> Option<Formula> {
         let (mut parts, connective) = sentence::coordinated(words, list.is_some());
+        let customary = std::mem::replace(&mut self.customary, Connective::Unstated);
+        let is_parted = parts.len() > 1;
         let listed = list.and_then(|list| {
             let stem = parts.pop().unwrap_or_default();
             let usual = if part == Part::Exception {
                 Connective::Or
+            } else if list::describes(stem) {
+                Connective::And
             } else {
-                Connective::Unstated
+                customary
             };
             let formula = self.list(clause, stem, list, usual)?;
-            Some(if list::denies(stem) {
-                formula.negated()
-            } else {
-                formula
-            })
+            if list::denies(stem) {
+                return Some(formula.negated());
+            }
+            let own = self
+                .stem(clause, stem, part)
+                .filter(|_| self.cites_limb(list));
+            Connective::And.join(own.into_iter().chain([formula]))
         });
-        let leaves = parts.iter().filter_map(|words| leaf(clause, words, part));
-        connective.join(leaves.chain(listed))
+        let formulas = parts.iter().filter_map(|&words| {
+            let (inner, connective) = match is_parted {
+                true => sentence::coordinated(words, false),
+                false => (vec![words], Connective::And),
+            };
+            connective.join(
+                inner
+                    .iter()
+                    .filter_map(|words| self.tests(clause, words, part, false)),
+            )
+        });
+        connective.join(formulas.chain(listed))
+    }
+
+    /// The words that lead into a list, where they are a test of their own: "there is a need to:".
+    fn stem(&self, clause: &Clause, stem: &[Word], part: Part) -> Option<Formula> {
+        let points = has(stem, POINTING) || has(stem, ONE_LIMB) || has(stem, SOME_LIMBS);
+        let asserts = sets_bound(stem)
+            || opens(stem, "there is|there are").is_some() && trimmed(stem).len() > 4;
+        let is_test = !self.marks.among(clause, stem).is_empty() || asserts && !points;
+        self.tests(clause, stem, part, false).filter(|_| is_test)
     }
 
     fn list(

@@ -1,11 +1,12 @@
 //! Finds the tests in a sentence, and parts each at its "and" or "or".
 
 use super::lexicon::*;
+use super::naming::sets_bound;
 use super::words::{Word, find, has, opens, trimmed};
 use super::{Connective, Part};
 
 /// How far ahead the end of a test or the verb of a clause is sought, which keeps reading linear.
-const LOOKAHEAD: usize = 150;
+pub const LOOKAHEAD: usize = 150;
 
 pub struct Sentence<'w> {
     pub tests: Vec<Test<'w>>,
@@ -75,7 +76,13 @@ fn cue(words: &[Word], at: usize) -> Option<(Cue, usize)> {
     let excepts = matches!(cue, Cue::Exception | Cue::Exclusion);
     let is_participle = rest[0].is("provided")
         && before.is_some_and(|before| before[0].is(AUXILIARY) || before[0].is("be|been"));
-    if is_idiom || is_participle || rest[0].aside && !(opens_aside && excepts) {
+    // "(other than section 5)" trims a cross-reference, and is no fact about a case.
+    let after = &rest[length..];
+    let trims_reference = excepts
+        && opens(after, DIVISION).is_some()
+        && after.get(1).is_some_and(|it| it.is_number() || it.is("("))
+        && (opens_aside || cue == Cue::Exclusion);
+    if is_idiom || is_participle || trims_reference || rest[0].aside && !(opens_aside && excepts) {
         return None;
     }
     // "Provided you ..." keeps its subject.
@@ -88,8 +95,16 @@ fn cue(words: &[Word], at: usize) -> Option<(Cue, usize)> {
 pub fn read(words: &[Word], leads: bool, mut verb_seen: bool) -> Sentence<'_> {
     let (mut tests, mut main) = (Vec::new(), Vec::new());
     let (mut at, mut main_start) = (0, 0);
+    let defines = !leads && has(words, "means");
     while at < words.len() {
-        let Some((cue, length)) = cue(words, at) else {
+        // "That" opens a test only where it describes the subject, or the thing defined.
+        let describes = at > 0
+            && (!verb_seen || defines)
+            && words[at].is("that|which")
+            && !words[at].aside
+            && !words[at - 1].is_mark()
+            && words.get(at + 1).is_some_and(Word::is_finite_verb);
+        let Some((cue, length)) = cue(words, at).or(describes.then_some((Cue::Relative, 1))) else {
             verb_seen |= words[at].is_finite_verb();
             at += 1;
             continue;
@@ -166,6 +181,7 @@ fn end_of_test(
         let is_main_verb = |at: &usize| {
             (words[*at].is(MODAL) || words[*at].is(AUXILIARY) || words[*at].is("qualifies|qualify"))
                 && !words[at - 1].is("and|or|who|that|which|to|not")
+                && !words[at.saturating_sub(2)].is("whose")
         };
         let main_verb = (start + own_verb..limit).filter(outside).find(is_main_verb);
         return main_verb.unwrap_or(rest);
@@ -196,7 +212,7 @@ fn end_of_test(
 }
 
 /// Whether words could stand alone as a clause or a predicate, rather than only name a thing.
-fn is_clause(words: &[Word]) -> bool {
+pub fn is_clause(words: &[Word]) -> bool {
     let words = &words[..words.len().min(LOOKAHEAD)];
     let Some(first) = words.first() else {
         return false;
@@ -204,14 +220,51 @@ fn is_clause(words: &[Word]) -> bool {
     if first.is(PRONOUN) || first.is("if|who|whose|where|when") || first.is_finite_verb() {
         return true;
     }
+    // Only a verb or a preposition comes straight before an object.
+    let takes_object = words
+        .get(1)
+        .is_some_and(|next| next.is("the|a|an|your|their|his|her|its"));
+    let is_other = [
+        PREPOSITION,
+        DETERMINER,
+        COMPARATIVE,
+        "not|and|or|also|only|either|otherwise",
+    ];
+    if takes_object
+        && !first.is_mark()
+        && !first.text.ends_with("ing")
+        && !is_other.iter().any(|it| first.is(it))
+    {
+        return true;
+    }
     let own = find(words, ",|;|who|which|whose|whom|and|or").map_or(words.len(), |it| it.start);
     let inflected = |at: usize| words[at].text.len() > 4 && words[at].text.ends_with("ed");
     let has_object = |at: usize| words.get(at + 1).is_some_and(|next| next.is(DETERMINER));
+    let is_present = |at: usize| !words[at - 1].is(DETERMINER) && opens_with_present(&words[at..]);
     let is_verb = |at: usize| {
         !words[at - 1].is("that|to")
-            && (words[at].is_finite_verb() || inflected(at) && has_object(at))
+            && (words[at].is_finite_verb() || is_present(at) || inflected(at) && has_object(at))
     };
     (1..own).any(is_verb)
+}
+
+/// Whether words open as "sells it" or "informs the": a verb in "-s", known by its object.
+fn opens_with_present(words: &[Word]) -> bool {
+    matches!(words, [verb, object, ..] if verb.text.len() > 3
+        && verb.text.ends_with('s')
+        && !verb.is("unless|across|towards|plus|less|times|days|weeks|months|years|hours|whereas")
+        && object.is("the|a|an|it|them|his|her|its|their"))
+}
+
+/// Whether words open as "based in".
+fn opens_with_participle(words: &[Word]) -> bool {
+    matches!(words, [verb, next, ..] if verb.text.len() > 4 && verb.text.ends_with("ed") && next.is(PREPOSITION))
+}
+
+fn opens_subject(words: &[Word]) -> bool {
+    let is_subject =
+        |it: &Word| it.is(PRONOUN) || it.is(DETERMINER) || it.is(AUXILIARY) || it.is(MODAL);
+    words.first().is_some_and(is_subject)
 }
 
 fn has_verb(words: &[Word]) -> bool {
@@ -219,36 +272,50 @@ fn has_verb(words: &[Word]) -> bool {
     words.iter().any(|word| is_verb(word) || word.is(PRONOUN))
 }
 
-/// Parts a test into the clauses that "and" or "or" joins. Words that mix the two stay whole,
-/// since they do not say which binds closer. An open test's last part is its list's stem.
+/// Parts a test into the clauses that "and" or "or" joins. Words that mix the two are parted
+/// where a comma shows which binds more loosely, or else stay whole. An open test's last part is
+/// its list's stem.
 pub fn coordinated(words: &[Word], is_open: bool) -> (Vec<&[Word]>, Connective) {
+    let parted = parted(words, is_open, false).or_else(|| parted(words, is_open, true));
+    parted.unwrap_or_else(|| (vec![words], Connective::And))
+}
+
+fn parted(words: &[Word], is_open: bool, needs_comma: bool) -> Option<(Vec<&[Word]>, Connective)> {
     let (mut parts, mut start) = (Vec::new(), 0);
     let (mut connective, mut verb_seen) = (None, false);
     let mut commas = Vec::new();
     for (at, word) in words.iter().enumerate().filter(|(_, word)| !word.aside) {
         let rest = &words[at + 1..];
-        let follows_verb = verb_seen;
+        // A verb after "and" pairs with one before it, even one that the lexicon lacks.
+        let pairs_predicates = at > start + 1 && word.is("and|or") && opens_with_present(rest);
+        let follows_verb = verb_seen || pairs_predicates;
         verb_seen |= has_verb(std::slice::from_ref(word));
         if word.is(",|;")
+            && !needs_comma
             && follows_verb
             && is_clause(rest)
             && !has(&rest[..1], "who|whose|if|when|where")
         {
             commas.push(at);
         }
-        if !word.is("and|or|but") || !follows_verb {
+        if !word.is("and|or|but") || !follows_verb || needs_comma && !words[at - 1].is(",|;") {
             continue;
         }
         let rest = &rest[usize::from(opens(rest, ",").is_some())..];
         let before = words[..at].iter().rfind(|it| !it.is_mark());
         let pairs_verbs = before
             .is_some_and(|it| it.is(AUXILIARY) || it.is(MODAL) || it.is("he|his|him"))
-            || word.is("or") && words[at - 1].is_finite_verb();
+            || word.is("or") && words[at - 1].is_finite_verb()
+            || at > 1
+                && (words[at - 2].is(MODAL) || words[at - 2].is("to"))
+                && !opens_subject(rest);
         let is_bound = rest
             .first()
             .is_some_and(|next| next.is(COMPARATIVE) || next.is("not"));
         let dangles = is_open && trimmed(rest).len() <= 1;
-        if pairs_verbs || is_bound || !(dangles || is_clause(rest)) {
+        let goes_on =
+            pairs_predicates || opens_with_participle(rest) && !words[at - 1].text.ends_with("ed");
+        if pairs_verbs || is_bound || !(dangles || goes_on || is_clause(rest)) {
             continue;
         }
         let found = if word.is("or") {
@@ -257,10 +324,10 @@ pub fn coordinated(words: &[Word], is_open: bool) -> (Vec<&[Word]>, Connective) 
             Connective::And
         };
         if *connective.get_or_insert(found) != found {
-            return (vec![words], Connective::And);
+            return None;
         }
         for end in commas.drain(..).chain([at]) {
-            if has_verb(&words[start..end]) {
+            if has_verb(&words[start..end]) || pairs_predicates && end == at {
                 parts.push(&words[start..end]);
                 start = end + 1;
             }
@@ -268,7 +335,29 @@ pub fn coordinated(words: &[Word], is_open: bool) -> (Vec<&[Word]>, Connective) 
         verb_seen = false;
     }
     parts.push(&words[start..]);
-    (parts, connective.unwrap_or(Connective::And))
+    Some((parts, connective.unwrap_or(Connective::And)))
+}
+
+/// The words of a main clause that narrow whom or what it covers: a subject or a defined thing
+/// with a bound ("a trip of more than 3 hours"), or those to whom a provision "does not apply".
+pub fn description(main: &[Word], has_limbs: bool) -> Option<&[Word]> {
+    if let Some(verb) = find(main, DISAPPLYING) {
+        let object = &main[verb.end..];
+        let is_narrowed = sets_bound(object) || has(object, "with|holding|having|aged");
+        return (opens(object, "to").is_some() && is_narrowed && !has(object, POINTING))
+            .then(|| &object[1..]);
+    }
+    let verb = main
+        .iter()
+        .position(|it| it.is(MODAL) || it.is(AUXILIARY) || it.is("means"))?;
+    let words = match main[verb].is("means") && has_limbs {
+        true => &main[verb + 1..],
+        false => &main[..verb],
+    };
+    // A subject that opens with its bound is an amount: "At least 5 days' notice must be given".
+    let is_amount = sets_bound(&words[..words.len().min(4)])
+        && opens(words, FLOOR).or(opens(words, CEILING)).is_some();
+    (sets_bound(words) && !is_amount && opens(words, "not|no").is_none()).then_some(words)
 }
 
 /// The things named in "A, B, and C", if the words are such a series.

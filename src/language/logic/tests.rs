@@ -175,7 +175,17 @@ fn any_run_of_cue_words_is_read_without_panic() {
             seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345) % (1 << 31);
             text = format!("{text} {}", words[(seed >> 8) % words.len()]);
         }
-        let (source, provisions) = provisions(&text);
+        let (source, mut provisions) = provisions(&text);
+        let step = 3 + seed % 7;
+        let quotes = source.clauses().iter().flat_map(|clause| {
+            let starts = (0..clause.words.len()).step_by(step);
+            starts.map(move |at| (clause, Some(at..at + 3)))
+        });
+        provisions.extend(read_marked(
+            &source,
+            source.clauses(),
+            &Marks::new(&source, quotes),
+        ));
         for leaf in provisions
             .iter()
             .flat_map(|it| &it.condition)

@@ -22,6 +22,12 @@ pub const PLAIN: u32 = 40;
 const BOUND: u32 = 25;
 /// Against a name that shares some words with the source.
 const LIKELY: u32 = 20;
+/// Against the cited words' own way round, where the name says nothing. It counts once for all the
+/// inputs, so it tells only where the outcome would have to be inverted too.
+const CITED: u32 = 19;
+/// The same under "must not ... unless", whose outcome is as often given either way round. It counts
+/// for each input.
+const CITED_EXCEPTION: u32 = 22;
 /// Of taking `false` for the consequence, where the output's name says nothing.
 const UNUSUAL: u32 = 12;
 
@@ -55,7 +61,8 @@ pub type Expected = Option<(Set, u32)>;
 
 impl Reading {
     pub fn cost(&self) -> u32 {
-        self.consequence.cost + self.costs.iter().sum::<u32>()
+        let named: u32 = self.costs.iter().filter(|it| **it != CITED).sum();
+        self.consequence.cost + named + CITED * u32::from(self.costs.contains(&CITED))
     }
 
     /// The cases in which the table departs from the formula.
@@ -133,7 +140,12 @@ pub fn expected(
     let evidence = |&(leaf, sign): &(_, bool)| match behaviour.values[column].as_slice() {
         [Value::Boolean(_), Value::Boolean(upper)] => {
             let sense = naming::sense(name, law.text(leaf))?;
-            Some(((sense.agrees == sign) == *upper, weight(sense)))
+            let weight = if law.is_implied(leaf) {
+                LIKELY
+            } else {
+                weight(sense)
+            };
+            Some(((sense.agrees == sign) == *upper, weight))
         }
         [Value::Number(_), Value::Number(_)] | [Value::Date(_), Value::Date(_)] => {
             let bounds = naming::bounds(law.text(leaf));
@@ -145,8 +157,18 @@ pub fn expected(
     let (in_upper, cost) = match (evidence.as_slice(), behaviour.values[column].as_slice()) {
         ([only], _) if atom.leaves.len() == 1 => *only,
         ([first, rest @ ..], _) if rest.iter().all(|it| it.0 == first.0) => (first.0, LIKELY),
-        // Without evidence, the plain way round only settles a tie.
-        (_, [Value::Boolean(_), Value::Boolean(upper)]) => (*upper, 1),
+        (_, [Value::Boolean(_), Value::Boolean(upper)]) => match atom.leaves.as_slice() {
+            [(leaf, true)] if naming::deny_alike(name, law.text(leaf)) => (
+                *upper,
+                if law.only_excepts(leaf) {
+                    CITED_EXCEPTION
+                } else {
+                    CITED
+                },
+            ),
+            // Without evidence, the plain way round only settles a tie.
+            _ => (*upper, 1),
+        },
         _ => return None,
     };
     Some((

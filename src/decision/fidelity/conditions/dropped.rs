@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 use super::law::{Key, Law, key, leaves};
 use super::{DROPPED_CONDITION, DROPPED_EXCEPTION, Mapped, Report};
 use crate::decision::citation::clause_ids;
-use crate::decision::{Decision, NodeKind, Table, ValueType};
+use crate::decision::{Decision, NodeKind, ValueType};
 use crate::finding::Finding;
+use crate::language::logic::naming::{has_threshold, states_fact};
 use crate::language::logic::{Formula, Leaf, Part, Provision};
 use crate::wording::{excerpt, list};
 
@@ -87,8 +88,13 @@ pub fn find<'a>(
             .collect(),
     };
     let mut reported = HashSet::new();
-    for &at in tables_of.keys().filter(|at| !report.explained.contains(at)) {
+    for &at in tables_of.keys() {
         let subject = draft.subject(at);
+        if report.explained.contains(&at) {
+            let explained = leaves(subject.provision).into_iter();
+            explained.for_each(|leaf| subject.account_for(leaf, report));
+            continue;
+        }
         let mut idle = Vec::new();
         if let Some(condition) = &subject.provision.condition {
             subject.idle(condition, true, true, &mut idle);
@@ -96,6 +102,8 @@ pub fn find<'a>(
         idle.retain(|(leaf, _)| {
             !report.explained.contains(&law.homes[&key(leaf)]) && reported.insert(key(leaf))
         });
+        idle.iter()
+            .for_each(|(leaf, _)| subject.account_for(leaf, report));
         report.findings.extend(subject.findings(&idle));
     }
     for &at in tables_of.keys() {
@@ -162,6 +170,7 @@ impl<'a> Subject<'a> {
         // A yes-or-no input can stand for all of a limb, though not for an exception within it.
         let excepts = |leaf: &Leaf| leaf.part == Part::Exception;
         let own = law.holding(clause).own.values();
+        let in_limb = !leaf.lead_ins.is_empty() && !has_threshold(law.text(leaf));
         self.tables.iter().any(|mapped| {
             let alike = own.clone().filter(|it| excepts(it) == excepts(leaf));
             let mut beside = alike.flat_map(|it| mapped.ties.columns(it));
@@ -173,12 +182,23 @@ impl<'a> Subject<'a> {
                 !own.clone()
                     .any(|it| mapped.ties.columns(it).contains(column))
             };
-            beside.any(|it| is_broad(it) && (!leaf.lead_ins.is_empty() || vague.contains(it)))
+            beside.any(|it| is_broad(it) && (in_limb || vague.contains(it)))
                 || vague
                     .iter()
                     .filter(is_loose)
                     .any(|it| acts(mapped, it) && !excepts(leaf))
         })
+    }
+
+    /// Whether "where" or "who" opens a real condition, and does not just set the scene for a list.
+    fn narrows(&self, leaf: &'a Leaf) -> bool {
+        let law = self.draft.law;
+        let words = law.text(leaf);
+        let is_test = match self.provision.list {
+            Some(_) if leaf.lead_ins.is_empty() => has_threshold(words),
+            _ => states_fact(words) || law.follows_who(leaf),
+        };
+        is_test && !law.is_tiered(self.provision) && !self.live.is_empty()
     }
 
     fn is_tied(&self, leaf: &'a Leaf) -> bool {
@@ -210,8 +230,11 @@ impl<'a> Subject<'a> {
         };
         let needed = match formula {
             Formula::Leaf(leaf) => {
-                let matters =
-                    leaf.part == Part::Exception || needed && leaf.part == Part::Condition;
+                let matters = match leaf.part {
+                    Part::Exception => true,
+                    Part::Condition => needed,
+                    Part::Scope => needed && self.narrows(leaf),
+                };
                 if !has_life() && (matters || self.is_cited(leaf)) {
                     idle.push((leaf, needed));
                 }
@@ -247,6 +270,7 @@ impl<'a> Subject<'a> {
                 .take_while(is_idle)
                 .last()
                 .unwrap_or(&leaf.words.clause);
+            let limb = self.cited_lead_in(leaf).unwrap_or(limb);
             limbs
                 .entry((limb, leaf.part == Part::Exception))
                 .or_insert((leaf, needed));
@@ -353,19 +377,34 @@ impl<'a> Subject<'a> {
                     std::cmp::Reverse(at),
                 );
                 if best.is_none_or(|(_, known)| rank > known) {
-                    best = Some((mapped.table, rank));
+                    best = Some((mapped, rank));
                 }
             }
         }
-        let table = best.map_or(self.tables[0].table, |(table, _)| table);
-        let rule = best.map(|(_, (.., at))| &table.rules[at.0]);
-        move |finding: Finding| match (rule, &table.default) {
-            (Some(rule), _) => finding.at(&table.file, rule.line).on_rule(rule.label()),
-            (None, Some(default)) => finding
-                .at(&table.file, default.line)
-                .on_rule(Table::DEFAULT_LABEL),
-            (None, None) => finding.at(&table.file, table.line),
+        let mapped = best.map_or(self.tables[0], |(mapped, _)| mapped);
+        let rule = best.map(|(_, (.., at))| &mapped.table.rules[at.0]);
+        move |finding: Finding| mapped.place(finding, rule)
+    }
+
+    /// Notes that a finding covers the inputs that stand for a test.
+    fn account_for(&self, leaf: &'a Leaf, report: &mut Report) {
+        for mapped in &self.tables {
+            let columns = mapped.ties.columns(leaf).iter();
+            report
+                .accounted
+                .extend(columns.map(|&it| (mapped.table.id.clone(), it)));
         }
+    }
+
+    /// The lead-in that an input cites for the whole list in which a test stands.
+    fn cited_lead_in(&self, leaf: &'a Leaf) -> Option<&'a str> {
+        let cited = self.tables.iter().flat_map(|mapped| {
+            let columns = mapped.ties.columns(leaf).iter();
+            columns.filter_map(|&it| mapped.ties.cited[it].first())
+        });
+        cited
+            .map(|it| it.0)
+            .find(|clause| leaf.lead_ins.iter().any(|it| it == clause))
     }
 
     /// Reports each provision that says this one does not apply, and that the draft does not map.

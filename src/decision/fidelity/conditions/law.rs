@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 
+use crate::language::logic::naming::denies;
 use crate::language::logic::{Formula, Leaf, ListKind, Provision, ancestry};
 use crate::source::{Clause, Source};
 use crate::wording::excerpt;
@@ -104,6 +105,28 @@ impl<'a> Law<'a> {
             .map(|&at| self.provisions[at].list)
             .chain([provision.list]);
         lists.any(|list| list == Some(ListKind::Tiers))
+    }
+
+    /// Whether a test lies among the words of its consequence, with no "if" to open it.
+    pub fn is_implied(&self, leaf: &Leaf) -> bool {
+        let passages = &self.provisions[self.homes[&key(leaf)]].consequence;
+        let (clause, start) = key(leaf);
+        passages
+            .iter()
+            .any(|it| it.clause == clause && it.range.contains(&start))
+    }
+
+    /// Whether a test is what "who" says of someone, which is a fact whatever its verb.
+    pub fn follows_who(&self, leaf: &Leaf) -> bool {
+        let clause = self.source.clause(&leaf.words.clause);
+        let before = clause.and_then(|it| it.words.get(..leaf.words.range.start));
+        before.is_some_and(|it| it.ends_with(" who "))
+    }
+
+    /// Whether a test's provision is of the form "must not ... unless", and has no other tests.
+    pub fn only_excepts(&self, leaf: &Leaf) -> bool {
+        let provision = &self.provisions[self.homes[&key(leaf)]];
+        matches!(provision.condition, Some(Formula::Not(_))) && denies(&self.consequence(provision))
     }
 
     pub fn text(&self, leaf: &Leaf) -> &'a str {

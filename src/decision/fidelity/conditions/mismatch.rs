@@ -22,6 +22,8 @@ pub struct Comparison<'a, 'm> {
     pub law: &'m Law<'a>,
     pub mapped: &'m Mapped<'a>,
     pub provision: usize,
+    /// That provision, or one that joins it with others.
+    pub stated: &'a Provision,
     /// No other table maps the provision, so this one's outcome is its consequence.
     pub is_alone: bool,
     /// The table's inputs are the run's.
@@ -61,12 +63,8 @@ struct Trial<'a> {
 }
 
 impl<'a> Comparison<'a, '_> {
-    pub fn provision(&self) -> &'a Provision {
-        &self.law.provisions[self.provision]
-    }
-
     pub fn run(&self, behaviour: &mut Behaviour<'a>, report: &mut Report) {
-        let (table, provision) = (self.mapped.table, self.provision());
+        let (table, provision) = (self.mapped.table, self.stated);
         if behaviour.obstacle().is_some() {
             return;
         }
@@ -84,10 +82,17 @@ impl<'a> Comparison<'a, '_> {
                 .findings
                 .extend(findings.into_iter().filter(|_| !behaviour.sets.is_spent()));
         } else if let Some(finding) = self.flip_behind_idle_inputs(behaviour) {
+            let homes = super::law::leaves(provision).into_iter();
+            report.explained.extend(
+                homes
+                    .map(|it| self.law.homes[&super::law::key(it)])
+                    .filter(|&it| it >= self.provision),
+            );
             report.explained.insert(self.provision);
             Some(finding)
         } else {
             self.compare(behaviour, report)
+                .or_else(|| self.flip_in_unstated_list(behaviour))
         };
         report
             .findings
@@ -95,23 +100,35 @@ impl<'a> Comparison<'a, '_> {
     }
 
     fn give_up(&self, why: &str, report: &mut Report) {
-        let (table, clause) = (&self.mapped.table.id, &self.provision().clause);
+        let (table, clause) = (&self.mapped.table.id, &self.stated.clause);
         report.unchecked.insert(format!(
             "How “{table}” combines the tests of {clause} was not checked, since {why}."
         ));
     }
 
     fn trial(&self, with_idle: bool, behaviour: &mut Behaviour<'a>) -> Option<Trial<'a>> {
+        self.trial_supposing(with_idle, None, behaviour)
+    }
+
+    fn trial_supposing(
+        &self,
+        with_idle: bool,
+        unstated_is_and: Option<bool>,
+        behaviour: &mut Behaviour<'a>,
+    ) -> Option<Trial<'a>> {
         let table = self.mapped.table;
-        let shape = Shape::new(self.provision().condition.as_ref()?, self.mapped, with_idle)?;
+        let shape = Shape::new(
+            self.stated.condition.as_ref()?,
+            self.mapped,
+            with_idle,
+            unstated_is_and,
+        )?;
         let expected = shape
             .atoms
             .iter()
             .map(|atom| agreement::expected(atom, table, self.law, behaviour));
         let expected = expected.collect();
-        let words = self
-            .is_alone
-            .then(|| self.law.consequence(self.provision()));
+        let words = self.is_alone.then(|| self.law.consequence(self.stated));
         let consequences = agreement::consequences(table, words.as_deref(), behaviour);
         Some(Trial {
             shape,
@@ -122,13 +139,38 @@ impl<'a> Comparison<'a, '_> {
 
     /// A row with the wrong outcome can leave inputs without effect. The row is then the one fault.
     fn flip_behind_idle_inputs(&self, behaviour: &mut Behaviour<'a>) -> Option<Finding> {
-        let leaves = super::law::leaves(self.provision()).into_iter();
+        let leaves = super::law::leaves(self.stated).into_iter();
         let mut columns = leaves.flat_map(|leaf| self.mapped.ties.columns(leaf));
         columns.find(|&&column| !self.mapped.effective[column])?;
         let trial = self.trial(true, behaviour)?;
         let flip =
             best(self.flips(&trial, behaviour), behaviour).filter(|it| it.cost < FAULT + PLAIN)?;
         self.finding(&trial.shape, &flip, behaviour)
+    }
+
+    /// Whichever connective a list means, no limb counts against the consequence while the rest count
+    /// for it. Finds the row whose opposite outcome would fit one connective exactly.
+    fn flip_in_unstated_list(&self, behaviour: &mut Behaviour<'a>) -> Option<Finding> {
+        let mut found = None;
+        for is_and in [true, false] {
+            let trial = self
+                .trial_supposing(false, Some(is_and), behaviour)
+                .filter(|it| it.shape.has_unstated)?;
+            let sets = &mut behaviour.sets;
+            for &consequence in &trial.consequences {
+                let readings =
+                    agreement::readings(&trial.shape, &trial.expected, consequence, sets);
+                if readings
+                    .iter()
+                    .any(|it| it.cost() <= FAULT && it.wrong(&trial.shape, None, sets) == NOTHING)
+                {
+                    return None;
+                }
+            }
+            let flip = best(self.flips(&trial, behaviour), behaviour).filter(|it| it.cost == FAULT);
+            found = found.or_else(|| self.finding(&trial.shape, &flip?, behaviour));
+        }
+        found
     }
 
     fn compare(&self, behaviour: &mut Behaviour<'a>, report: &mut Report) -> Option<Finding> {
@@ -232,7 +274,7 @@ impl<'a> Comparison<'a, '_> {
             wrong,
             ..
         } = *explanation;
-        let (table, law, provision) = (self.mapped.table, self.law, &self.provision().clause);
+        let (table, law, provision) = (self.mapped.table, self.law, &self.stated.clause);
         let atoms = match fault {
             Fault::Swapped(join) => &shape.atoms[shape.joins[join].atoms.clone()],
             Fault::Reversed(at) | Fault::Omitted(at) | Fault::Other(Some(at)) => {
@@ -294,7 +336,7 @@ impl<'a> Comparison<'a, '_> {
                     .with_remedy("Put tests that must all hold in one rule, and give each alternative a rule of its own.")
             }
             Fault::Flipped(_) | Fault::Inverted | Fault::Other(_) => {
-                let words = excerpt(&law.consequence(self.provision()));
+                let words = excerpt(&law.consequence(self.stated));
                 let message = format!(
                     "In the table, {case}. {provision} (“{words}”) calls for the opposite."
                 );

@@ -41,12 +41,19 @@ pub struct Shape<'a> {
 struct Builder<'a, 'm> {
     mapped: &'m Mapped<'a>,
     with_idle: bool,
+    unstated_is_and: Option<bool>,
     shape: Shape<'a>,
 }
 
 impl<'a> Shape<'a> {
-    /// `with_idle` keeps the inputs that have no effect. `None` if no input is left.
-    pub fn new(formula: &'a Formula, mapped: &Mapped<'a>, with_idle: bool) -> Option<Self> {
+    /// `with_idle` keeps the inputs that have no effect. `unstated_is_and` supposes a connective for
+    /// lists that have none. `None` if no input is left.
+    pub fn new(
+        formula: &'a Formula,
+        mapped: &Mapped<'a>,
+        with_idle: bool,
+        unstated_is_and: Option<bool>,
+    ) -> Option<Self> {
         let shape = Self {
             atoms: Vec::new(),
             joins: Vec::new(),
@@ -56,6 +63,7 @@ impl<'a> Shape<'a> {
         let mut builder = Builder {
             mapped,
             with_idle,
+            unstated_is_and,
             shape,
         };
         builder.shape.root = builder.node(formula, true)?;
@@ -110,7 +118,7 @@ impl<'a> Builder<'a, '_> {
         let groups = self.groups(formula.parts());
         let is_unstated = matches!(formula, Formula::Unstated(_)) && groups.len() > 1;
         self.shape.has_unstated |= is_unstated;
-        if is_unstated || matches!(formula, Formula::Leaf(_)) {
+        if is_unstated && self.unstated_is_and.is_none() || matches!(formula, Formula::Leaf(_)) {
             return self.atom(&[formula], self.columns(formula), helps);
         }
         let first = self.shape.atoms.len();
@@ -123,7 +131,7 @@ impl<'a> Builder<'a, '_> {
             return parts.pop();
         }
         let (is_and, atoms) = (
-            matches!(formula, Formula::All(_)),
+            matches!(formula, Formula::All(_)) || is_unstated && self.unstated_is_and == Some(true),
             first..self.shape.atoms.len(),
         );
         self.shape.joins.push(Join { is_and, atoms });

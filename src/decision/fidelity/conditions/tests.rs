@@ -1,5 +1,7 @@
 //! Drafts of one provision, written rightly and wrongly.
 
+mod kinds;
+
 use crate::decision::Decision;
 use crate::files::Files;
 use crate::finding::Finding;

@@ -15,7 +15,7 @@ use crate::language::logic::naming::bounds;
 use crate::language::logic::{Formula, Leaf};
 
 pub fn check<'a>(comparison: &Comparison<'a, '_>, behaviour: &mut Behaviour<'a>) -> Vec<Finding> {
-    let (law, tier) = (comparison.law, comparison.provision());
+    let (law, tier) = (comparison.law, comparison.stated);
     let (Some(condition), None) = (&tier.condition, tier.list) else {
         return Vec::new();
     };
@@ -92,7 +92,7 @@ fn cases_without<'a>(
         [column] => (*column, false),
         [] if law.homes[&key(leaf)] == comparison.provision => {
             // One quantity serves every tier, and is often cited only at the first.
-            let family = &comparison.provision().item_of;
+            let family = &comparison.stated.item_of;
             behaviour.sets.spend(mapped.ties.provisions.len());
             let tiers = mapped
                 .ties

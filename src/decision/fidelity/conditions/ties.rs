@@ -12,6 +12,7 @@ use super::law::{Key, Law, key, leaves};
 use crate::decision::{Citation, Decision, Input, NodeKind, Table};
 use crate::language::logic::naming::{names_exception, shared_words};
 use crate::language::logic::{Leaf, Part};
+use crate::source::Source;
 
 /// How many tests a name is compared with, and how many rules are read for one input or clause.
 const MAX_CANDIDATES: usize = 256;
@@ -21,6 +22,8 @@ pub struct Ties<'a> {
     columns: HashMap<Key<'a>, Vec<usize>>,
     /// The inputs that cite a clause without saying which of its tests they stand for.
     pub vague: HashMap<&'a str, Vec<usize>>,
+    /// What each input cites, without clauses that only lead in to another of them.
+    pub cited: Vec<Cited<'a>>,
     /// The inputs that only pass on another table's result.
     pub relayed: HashSet<usize>,
     /// The first rules that cite each clause, by index.
@@ -34,9 +37,9 @@ pub struct Ties<'a> {
 /// The clauses that citations cover, each with the words quoted from it. `None` is all of them.
 type Cited<'a> = Vec<(&'a str, Option<Range<usize>>)>;
 
-fn cited<'a>(citation: &Citation, law: &Law<'a>) -> Cited<'a> {
-    let clauses = citation.resolve(law.source).unwrap_or_default().into_iter();
-    let quoted = |clause| law.source.highlight(clause, citation.quote.as_ref()?);
+pub fn cited<'a>(citation: &Citation, source: &'a Source) -> Cited<'a> {
+    let clauses = citation.resolve(source).unwrap_or_default().into_iter();
+    let quoted = |clause| source.highlight(clause, citation.quote.as_ref()?);
     clauses
         .map(|clause| (clause.id.as_str(), quoted(clause)))
         .collect()
@@ -76,7 +79,11 @@ impl<'a> Ties<'a> {
         let tables: HashSet<&String> = tables.map(|node| &node.id).collect();
         let (mut lists, mut uncited) = (Vec::new(), Vec::new());
         let of_input = |input: &Input| -> Cited<'a> {
-            input.cites.iter().flat_map(|it| cited(it, law)).collect()
+            input
+                .cites
+                .iter()
+                .flat_map(|it| cited(it, law.source))
+                .collect()
         };
         let by_input: Vec<Cited<'a>> = table.inputs.iter().map(of_input).collect();
         // Where only rules cite a provision's limbs, an input that names the provision says no more
@@ -104,6 +111,8 @@ impl<'a> Ties<'a> {
                 uncited.push(column);
             }
             let innermost = law.innermost(&own.iter().map(|it| it.0).collect());
+            let inner = own.iter().filter(|it| innermost.contains(it.0));
+            ties.cited.push(inner.cloned().collect());
             for (clause, quoted) in own {
                 let is_tied = match quoted {
                     Some(quoted) => ties.tie_quote(column, clause, &quoted, law),
@@ -120,11 +129,22 @@ impl<'a> Ties<'a> {
         ties.tie_lists(&lists, law);
         ties.provisions
             .extend(ties.columns.keys().map(|key| law.homes[key]));
+        // A lone table with nothing else to show what it maps is held to its own citations.
+        if ties.provisions.is_empty() && decision.workflow().is_none() && table.rules.is_empty() {
+            let own = table.cites.iter().flat_map(|it| cited(it, law.source));
+            ties.provisions
+                .extend(own.flat_map(|it| &law.holding(it.0).states));
+        }
         ties
     }
 
     pub fn columns(&self, leaf: &'a Leaf) -> &[usize] {
         self.columns.get(&key(leaf)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The inputs that stand for some test.
+    pub fn tied(&self) -> HashSet<usize> {
+        self.columns.values().flatten().copied().collect()
     }
 
     fn tie(&mut self, column: usize, leaf: &'a Leaf) {
@@ -144,7 +164,7 @@ impl<'a> Ties<'a> {
             let mut own = Cited::new();
             for citation in &rule.cites {
                 let found = resolved.entry((&citation.clause, &citation.quote));
-                own.extend_from_slice(found.or_insert_with(|| cited(citation, law)));
+                own.extend_from_slice(found.or_insert_with(|| cited(citation, law.source)));
             }
             own.iter()
                 .for_each(|(clause, _)| note(self.citing.entry(clause).or_default(), at));
