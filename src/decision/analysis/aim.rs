@@ -2,15 +2,17 @@
 //!
 //! Where there is a choice one way is tried, and the result is not checked here.
 
-use rust_decimal::Decimal;
+mod inverse;
+mod names;
+
 use rust_decimal::prelude::ToPrimitive;
 
-use super::axis::{DAY, step};
-use super::possible::output_index;
+use self::inverse::{add, undo, with_property};
+use super::axis::step;
 use super::witness::{Finder, STEP};
 use super::{example, syntax};
-use crate::decision::{Condition, Domain, Input, NodeKind, OutputCell, Table};
-use crate::feel::ast::{Comparison, Expr, ExprKind, Operand, Operator, Test};
+use crate::decision::{Condition, Domain, Input, Table};
+use crate::feel::ast::{Comparison, Expr, ExprKind, Operand, Test};
 use crate::feel::{self, Context, Expression, Lookup, Notes, Value};
 
 /// How many operations and nodes are followed back.
@@ -341,167 +343,4 @@ impl<'a> Finder<'a> {
         self.aim(site, arguments.first()?, &value, depth);
         Some(())
     }
-
-    fn aim_at_path(
-        &mut self,
-        site: Site<'a>,
-        path: &[String],
-        target: &Value,
-        depth: usize,
-    ) -> Option<()> {
-        let decision = self.runner.decision;
-        let (root, fields) = path.split_first()?;
-        if let Some(input) = site.column(root) {
-            self.aim(
-                Site::of(&input.expression, None),
-                input.expression.ast(),
-                target,
-                depth,
-            );
-            return Some(());
-        }
-        let node = decision.nodes().iter().find(|node| node.id == *root);
-        match (node.map(|node| &node.kind), fields) {
-            (Some(NodeKind::Expression(expression)), _) => {
-                let part =
-                    fields
-                        .iter()
-                        .try_fold(expression.ast(), |expr, field| match &expr.kind {
-                            ExprKind::Context(entries) => {
-                                entries.iter().find(|it| *it.0 == **field).map(|it| &it.1)
-                            }
-                            _ => None,
-                        })?;
-                self.aim(Site::of(expression, None), part, target, depth);
-            }
-            (
-                Some(&NodeKind::Decision {
-                    table,
-                    requires_human,
-                    ..
-                }),
-                [field],
-            ) => {
-                let output = output_index(&decision.tables[table], field)?;
-                if requires_human {
-                    self.answer(root, &decision.tables[table], output, target);
-                } else {
-                    self.aim_at_output(table, output, target, depth)?;
-                }
-            }
-            (Some(NodeKind::Decision { .. }), _) => return None,
-            _ => self.set(path, target),
-        }
-        Some(())
-    }
-
-    /// Has a person decide a node, with one output as wanted.
-    fn answer(&mut self, node: &str, table: &Table, output: usize, target: &Value) {
-        for (at, column) in table.result_columns().into_iter().enumerate() {
-            let path = [node.to_owned(), column.name];
-            if at == output {
-                self.set(&path, target);
-            } else if example::get(&self.inputs, &path).is_none() {
-                example::set(&mut self.inputs, &path, example::of_domain(&column.domain));
-            }
-        }
-    }
-
-    fn aim_at_output(
-        &mut self,
-        at: usize,
-        output: usize,
-        target: &Value,
-        depth: usize,
-    ) -> Option<()> {
-        let table = &self.runner.decision.tables[at];
-        self.budget.spend(table.rules.len()).ok()?;
-        let rules = table
-            .rules
-            .iter()
-            .enumerate()
-            .map(|(at, it)| (Some(at), &it.then[output]));
-        let default = table.default.iter().map(|it| (None, &it.then[output]));
-        let mut rows: Vec<_> = rules.chain(default).collect();
-        if table.aggregation.is_none() {
-            rows.retain(|(_, cell)| !matches!(cell, OutputCell::Literal(it) if it != target));
-        }
-        let (rule, cell) = self.pick(&rows)?;
-        self.aim_at_rule(at, rule, depth);
-        let formula = cell.formula()?;
-        self.aim(Site::of(formula, Some(table)), formula.ast(), target, depth);
-        Some(())
-    }
-
-    fn set(&mut self, path: &[String], value: &Value) {
-        example::set(&mut self.inputs, path, value.to_json());
-        if let Ok(root) = Value::from_json(&self.inputs[&path[0]]) {
-            self.known.insert(path[0].as_str(), root);
-        }
-        self.pinned.insert(path.to_vec());
-    }
-}
-
-fn date(value: &Value) -> Option<jiff::civil::Date> {
-    match value {
-        Value::Date(date) => Some(*date),
-        Value::String(text) => feel::parse_date(text),
-        _ => None,
-    }
-}
-
-/// `a + sign * b`, where a length of time and a number of days are the same thing.
-fn add(a: &Value, b: &Value, sign: i64) -> Option<Value> {
-    Some(match (date(a), date(b), b) {
-        (Some(a), Some(b), _) => Value::DaysDuration(i64::from(a.since(b).ok()?.get_days()) * DAY),
-        (Some(a), _, Value::MonthsDuration(months)) => {
-            let span = jiff::Span::new()
-                .try_months(months.checked_mul(sign)?)
-                .ok()?;
-            Value::Date(a.checked_add(span).ok()?)
-        }
-        (Some(a), ..) => step(
-            &Value::Date(a),
-            b.as_days()?.ceil().to_i64()?.checked_mul(sign)?,
-        )?,
-        _ => a
-            .as_days()?
-            .checked_add(b.as_days()?.checked_mul(sign.into())?)?
-            .normalize()
-            .into(),
-    })
-}
-
-/// What one side must be for the operation to give `target`, with `other` on the other side.
-fn undo(operator: Operator, left: bool, target: &Value, other: &Value) -> Option<Value> {
-    let with = |a: &Value, b: &Value, operation: fn(Decimal, Decimal) -> Option<Decimal>| {
-        Some(operation(a.as_days()?, b.as_days()?)?.normalize().into())
-    };
-    match (operator, left) {
-        (Operator::Add, _) => add(target, other, -1),
-        (Operator::Subtract, true) if date(target).is_some() => add(target, other, 1),
-        (Operator::Subtract, true) => add(other, target, 1),
-        (Operator::Subtract, false) => add(other, target, -1),
-        (Operator::Multiply, _) => with(target, other, Decimal::checked_div),
-        (Operator::Divide, true) if other.as_days()?.is_zero() => None,
-        (Operator::Divide, true) => with(target, other, Decimal::checked_mul),
-        (Operator::Divide, false) => with(other, target, Decimal::checked_div),
-        (Operator::Power, _) => None,
-    }
-}
-
-/// A date or a length of time like `current` whose property is `target`.
-fn with_property(current: Option<Value>, property: &str, target: &Value) -> Option<Value> {
-    let number = target.as_days()?.ceil().to_i64()?;
-    let changed = || Some(date(current.as_ref()?)?.with());
-    let date = match property {
-        "days" => return Some(number.into()),
-        "years" => return Some(Value::MonthsDuration(number.checked_mul(12)?)),
-        "months" => return Some(Value::MonthsDuration(number)),
-        "year" => changed()?.year(number.try_into().ok()?),
-        "month" => changed()?.month(number.try_into().ok()?),
-        "day" => changed()?.day(number.try_into().ok()?),
-        _ => return step(current.as_ref()?, 1),
-    };
-    date.build().ok().map(Value::Date)
 }
