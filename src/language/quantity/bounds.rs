@@ -44,7 +44,8 @@ const BEFORE: &[(Bound, &str)] = &[
         AT_MOST,
         "at most|maximum|maximum of|max|max .|≤|< =|within|up to and including|limited to|\
         capped at|limit of|cap of|ceiling of|equal to or less than|less than or equal to|\
-        equal to or below|at or below|at or under|on or before|to and including",
+        equal to or below|at or below|at or under|on or before|to and including|\
+        until and including|through and including",
     ),
     (
         LESS_THAN,
@@ -73,13 +74,15 @@ const AFTER: &[(Bound, &str)] = &[
     (
         AT_LEAST,
         "or more|or over|or above|or greater|or higher|or longer|or older|or later|or after|\
-        or heavier|or larger|or better|and over|and above|and older|and up|and upwards|and more|\
+        or heavier|or larger|or better|or hotter|or warmer|or faster|or taller|or subsequent|\
+        and subsequent|and over|and above|and older|and up|and upwards|and more|\
         and later|and after|and beyond|& over|& above|& up|onwards|onward|minimum|at least|+",
     ),
     (
         AT_MOST,
         "or less|or fewer|or under|or below|or lower|or shorter|or younger|or earlier|or before|\
-        or lighter|or smaller|and under|and below|and younger|and less|& under|maximum|at most",
+        or lighter|or smaller|or colder|or slower|\
+        and under|and below|and younger|and less|& under|maximum|at most",
     ),
 ];
 
@@ -142,8 +145,9 @@ pub fn after(tokens: &Tokens, at: usize) -> Option<(Bound, usize)> {
     // In "5 days or more than 3 trips" and "over 5 and under 10", the words belong to what follows.
     let next = tokens.skip(end, "$|€|£|the age of|age");
     let leads_on = tokens.word(end) == "than"
+        || tokens.any(end - 1, "up to|up until").is_some()
         || tokens
-            .any(end - 1, "minimum|maximum|least|most|after|before|up")
+            .any(end - 1, "minimum|maximum|least|most|after|before")
             .is_some()
             && tokens.is_letters(end)
             && tokens

@@ -99,13 +99,15 @@ fn scale(word: &str) -> Option<u64> {
         "dozen" => Some(12),
         "hundred" => Some(100),
         "thousand" => Some(1_000),
+        "lakh" | "lakhs" => Some(100_000),
+        "crore" | "crores" => Some(10_000_000),
         "million" => Some(1_000_000),
         "billion" => Some(1_000_000_000),
         _ => None,
     }
 }
 
-/// "1,500.25", "1 500", "2,5" and ".5".
+/// "1,500.25", "1 500", "1'500", "2,50,000", "1.500,25", "2,5" and ".5".
 fn figures(tokens: &Tokens, at: usize) -> Option<(Decimal, usize)> {
     let bare_point = tokens.word(at) == "."
         && tokens.is_joined(at + 1)
@@ -119,10 +121,21 @@ fn figures(tokens: &Tokens, at: usize) -> Option<(Decimal, usize)> {
     }
     let mut digits = tokens.word(at).to_owned();
     let mut end = at + 1;
-    let is_group = |at| tokens.is_digits(at) && tokens.word(at).len() == 3;
+    let has_digits = |at, count| tokens.is_digits(at) && tokens.word(at).len() == count;
+    // One point alone is a decimal point. A second, or a comma after it, shows that it groups.
+    let points_group = tokens.joins_digits(end, ".")
+        && (tokens.joins_digits(end + 2, ".") && has_digits(end + 3, 3)
+            || tokens.joins_digits(end + 2, ",") && tokens.word(end + 3).len() <= 2);
+    // Lakhs and crores are grouped in twos, before a last group of three.
+    let is_pair = |at| has_digits(at, 2) && tokens.joins_digits(at + 1, ",");
+    let in_lakhs =
+        |at| is_pair(at) && (has_digits(at + 2, 3) || is_pair(at + 2) && has_digits(at + 4, 3));
     while tokens.word(at).len() <= 3 && digits.len() < 30 {
-        let group = end + usize::from(tokens.joins_digits(end, ","));
-        if !is_group(group) {
+        let comma = tokens.joins_digits(end, ",");
+        let marked =
+            comma || tokens.joins_digits(end, "'") || points_group && tokens.joins_digits(end, ".");
+        let group = end + usize::from(marked);
+        if !(has_digits(group, 3) || comma && in_lakhs(group)) {
             break;
         }
         digits += tokens.word(group);

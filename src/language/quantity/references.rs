@@ -92,7 +92,9 @@ fn is_code(tokens: &Tokens, at: usize) -> bool {
         && (next == "(" && tokens.word(at + 3) == ")"
             || tokens.is_letters(at + 1) && !among(next, "st|nd|rd|th|k|m|bn|x|am|pm|p|c"));
     let serial = tokens.joins_digits(at + 1, "/") && tokens.word(at + 2).len() > 3;
-    is_prefixed(tokens, at) || suffixed || serial || thrice(".") || thrice("-") || thrice("/")
+    // "1.250.000" is an amount.
+    let dotted = thrice(".") && [2, 4].iter().any(|by| tokens.word(at + by).len() != 3);
+    is_prefixed(tokens, at) || suffixed || serial || dotted || thrice("-") || thrice("/")
 }
 
 fn name_end(tokens: &Tokens, at: usize) -> usize {

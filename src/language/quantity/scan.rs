@@ -38,6 +38,13 @@ pub fn quantities(tokens: &Tokens) -> Vec<Quantity> {
             at += 1;
             continue;
         };
+        found.add_half(tokens);
+        // With no bound the parts stay apart, since a table may give each as a result of its own.
+        let whole = found.with_remainder(tokens).and_then(|mut whole| {
+            whole.add_bound(tokens, taken);
+            whole.bound.map(|_| whole)
+        });
+        found = whole.unwrap_or(found);
         found.add_bound(tokens, taken);
         if let Some(last) = all.last_mut().filter(|it| !it.closes_range) {
             pair(tokens, last, &mut found);
@@ -90,6 +97,35 @@ impl Found {
             self.bound = Some(bound);
             self.phrase.start = start;
         }
+    }
+
+    /// "A year and a half".
+    fn add_half(&mut self, tokens: &Tokens) {
+        if let Some(end) = tokens.any(self.span.end, "and a half")
+            && self.unit.measure().is_some()
+            && self.bound.is_none()
+            && !units::is_unit(tokens, end)
+            && let Amount::Number(number) = &mut self.amount
+        {
+            *number = number.saturating_add(Decimal::new(5, 1));
+            self.extend(end);
+        }
+    }
+
+    /// "66 years and 6 months" as one quantity, in the smaller measure.
+    fn with_remainder(&self, tokens: &Tokens) -> Option<Self> {
+        let large = self.unit.measure().filter(|_| self.bound.is_none())?;
+        let small = large.remainder()?;
+        let rest = number(tokens, tokens.skip(self.span.end, "and"))?;
+        let part = rest.amount.number()?;
+        if rest.unit.measure() != Some(small) || part >= large.convert(Decimal::ONE, small)? {
+            return None;
+        }
+        let total = large
+            .convert(self.amount.number()?, small)?
+            .checked_add(part)?;
+        let span = self.span.start..rest.span.end;
+        Some(Self::new(Amount::Number(total), Unit::Measure(small), span))
     }
 
     fn scale(&mut self, factor: Decimal) {
@@ -147,7 +183,10 @@ fn number(tokens: &Tokens, at: usize) -> Option<Found> {
         && tokens.is_joined(at)
         && !tokens.is_joined(at - 1)
         && !(at > 1 && tokens.is_digits(at - 2));
-    if negative && tokens.is_digits(at) {
+    // Elsewhere "minus" takes one amount from another.
+    let below_zero = among(tokens.before(at, 1), "minus|negative")
+        && among(tokens.word(numeral.end), "°|degree|degrees");
+    if negative && tokens.is_digits(at) || below_zero {
         found.scale(Decimal::NEGATIVE_ONE);
         found.span.start -= 1;
     } else if let Some((unit, start)) = units::currency_before(tokens, at) {

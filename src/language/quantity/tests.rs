@@ -163,3 +163,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn reads_other_groupings_and_compound_measures() {
+    assert_readings(
+        "Rs. 2,50,000 or less => <=250000 INR
+        ₹1,25,00,000 or 5 lakh rupees => 12500000 INR; 500000 INR
+        €1.250,50 or €1.250.000 or €1.250 => 1250.5 EUR; 1250000 EUR; 1.25 EUR
+        CHF 1’200 => 1200 CHF
+        25 basis points => 0.25%
+        minus 10 degrees or colder => <=-10 degrees
+        the price minus 10 dollars => 10 $
+        a year and a half or more => >=1.5 years
+        at least 66 years and 6 months => >=798 months
+        7 hours 30 minutes or less => <=450 minutes
+        66 years and 6 months => 66 years; 6 months
+        at least 2 years and 18 months => >=2 years; 18 months
+        until and including 30 June 2025 => <=2025-06-30
+        orders of $50 and up ship free => >=50 $
+        a fee of $50 and up to 3 days => 50 $; <=~3 days
+        a third or subsequent offence => >=3 offence",
+    );
+}

@@ -127,6 +127,18 @@ impl Measure {
         }
     }
 
+    /// The measure that a remainder is given in, as in "7 hours 30 minutes".
+    pub(super) fn remainder(self) -> Option<Self> {
+        Some(match self {
+            Self::Years => Self::Months,
+            Self::Weeks => Self::Days,
+            Self::Hours => Self::Minutes,
+            Self::Feet => Self::Inches,
+            Self::Pounds => Self::Ounces,
+            _ => return None,
+        })
+    }
+
     /// The smallest measure that it converts to exactly, and how many of those it holds.
     fn size(self) -> (Self, u32) {
         match self {
@@ -177,6 +189,9 @@ const RANKS: &str = "grade|grades|level|levels|tier|band|class|category|zone|gro
 
 /// A currency sign or code that ends just before a token, and where it starts.
 pub fn currency_before(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
+    if let Some(start) = tokens.any_before(at, "rs|rs .") {
+        return Some((Unit::Money("INR".to_owned()), start));
+    }
     let start = at.checked_sub(1)?;
     let word = tokens.word(start);
     let country = match tokens.before(start, 1) {
@@ -230,7 +245,11 @@ pub fn named(tokens: &Tokens, at: usize) -> Option<Named> {
     if let Some(end) = tokens.any(at, percent) {
         return plain(Unit::Percent, end);
     }
+    if let Some(end) = tokens.any(at, "basis points|basis point|bps") {
+        return scaled(Unit::Percent, cent, end);
+    }
     match tokens.word(at) {
+        "rupee" | "rupees" => return plain(money("INR"), at + 1),
         "dollar" | "dollars" => return plain(money("$"), at + 1),
         "euro" | "euros" => return plain(money("EUR"), at + 1),
         "pounds" if tokens.word(at + 1) == "sterling" => return plain(money("GBP"), at + 2),
