@@ -19,24 +19,32 @@ impl Decision {
         cases(&mut Finder::new(self), limit)
     }
 
-    /// Inputs, as a test file gives them, that the engine admits and that give these columns of a
-    /// table these values. Tables and columns go by their places. `None` if none were found.
-    pub fn inputs_for(&self, table: usize, values: &[(usize, Value)]) -> Option<Json> {
-        let inputs = &self.tables.get(table)?.inputs;
-        let exact = |(column, value): &(usize, Value)| {
-            let input = inputs.get(*column)?;
-            let value = input.domain.admit(value).ok()?;
-            Some(Exact {
-                input,
-                part: input.expression.ast(),
-                ty: input.domain.ty,
-                value,
-            })
-        };
+    /// Inputs, as a test file gives them, that give one column this value and are otherwise a case
+    /// that the rule decides. Tables, rules and columns go by their places. `None` if none were found.
+    pub fn inputs_for(
+        &self,
+        table: usize,
+        rule: usize,
+        column: usize,
+        value: &Value,
+    ) -> Option<Json> {
+        let input = self.tables.get(table)?.inputs.get(column)?;
+        self.tables[table].rules.get(rule)?;
+        let value = input.domain.admit(value).ok()?;
         let mut finder = Finder::new(self);
-        finder.exactly = values.iter().map(exact).collect::<Option<_>>()?;
         let space = finder.space(table)?;
-        complete(&mut finder, &space, &Region::default())
+        let axis = space.origins.iter().position(|origin| {
+            matches!(origin, Origin::Quantity(other, part)
+                if other.expression.text() == input.expression.text()
+                    && std::ptr::eq(*part, other.expression.ast()))
+        })?;
+        let atom = Atoms::one(space.axes[axis].atom_of(&value)?);
+        let mut regions = finder.deciding(&space, Some(rule));
+        // Where the rule takes the value, only some of its cases may escape the earlier rules.
+        regions.sort_by_key(|it| it.on(axis).is_some_and(|own| !own.meets(&atom)));
+        regions
+            .iter()
+            .find_map(|region| at_value(&mut finder, &space, region, axis, value.clone()))
     }
 
     /// For each rule of a table, the numbers and dates at which it starts or stops matching, each

@@ -133,23 +133,30 @@ impl Report {
             Fault::Threshold(_) => self.invented.push(finding),
             Fault::Amount(_) => self.amounts.push(finding),
             Fault::Backwards(_) => self.reversed.push(finding),
-            Fault::Moved { .. } | Fault::Overreach { .. } => self.moved.push(finding),
+            Fault::Moved { .. } | Fault::Overreach { .. } | Fault::Limit(_) => {
+                self.moved.push(finding)
+            }
         }
     }
 
     /// Checks the numbers in an expression, a formula or the computed part of a cell.
     fn add_uses(&mut self, library: &Library, place: &Place, scope: &Scope, uses: &[Use]) {
         for found in uses {
+            let mut place = place.clone();
             let fault = match found {
-                Use::Compared(cut, names) => {
-                    let column = Column::named(names);
+                Use::Limit(figure, side) => {
+                    amounts::reversed_limit(library, scope, *figure, *side).map(Fault::Limit)
+                }
+                Use::Compared(cut, tested) => {
+                    place.tested = Some(&tested.label);
+                    let column = Column::named(&tested.names);
                     thresholds::judge(library, scope, &column, *cut, &|_| false).fault(*cut)
                 }
                 Use::Operand(figure, role) => (!amounts::grounds_operand(scope, *figure, *role))
                     .then_some(Fault::Amount(*figure)),
             };
             if let Some(fault) = fault {
-                self.add(library, place, scope, &fault);
+                self.add(library, &place, scope, &fault);
             }
         }
     }
@@ -175,6 +182,7 @@ fn check_nodes(decision: &Decision, library: &Library, report: &mut Report) {
             subject: format!("The expression “{}”", node.id),
             rule: Some(node.id.clone()),
             column: &node.id,
+            tested: None,
         };
         report.add_uses(library, &place, &scope, &uses(expression));
     }

@@ -276,9 +276,9 @@ fn boundary_cases_reach_each_rule_and_straddle_each_bound() {
 #[test]
 fn column_values_become_run_inputs() {
     let decision = banded("", &["b: '[1..3)' => 1", "b: 3 => 2"]);
-    let inputs = decision.inputs_for(1, &[(0, 2.into())]).unwrap();
+    let inputs = decision.inputs_for(1, 0, 0, &2.into()).unwrap();
     assert_eq!(outcome(&decision, &inputs)["band"], json!({"out": 2}));
-    assert_eq!(decision.inputs_for(1, &[(0, 4.into())]), None);
+    assert_eq!(decision.inputs_for(1, 0, 0, &4.into()), None);
     let bounds = [10, 99].map(|it| ("kg".to_owned(), it.into()));
     assert_eq!(decision.rule_bounds(&decision.tables[0])[1], bounds);
 }

@@ -2,11 +2,11 @@
 
 use rust_decimal::Decimal;
 
-use super::column::Column;
+use super::column::{Column, words};
 use super::figures::{Figure, Kind, Role};
 use super::passages::{Library, Reading, Scope};
 use super::thresholds::{is_part_of_date, neighbours};
-use crate::language::quantity::{Dimension, Unit};
+use crate::language::quantity::{Dimension, Side, Unit};
 
 /// Factors between units, with the dimension that they belong to.
 const FACTORS: [(Dimension, &[u32]); 5] = [
@@ -19,7 +19,11 @@ const FACTORS: [(Dimension, &[u32]); 5] = [
     (Dimension::Distance, &[100, 1_000]),
     (Dimension::Weight, &[1_000]),
 ];
-const ADDING: [&str; 5] = ["additional", "extra", "further", "plus", "increase"];
+pub const ADDING: [&str; 5] = ["additional", "extra", "further", "plus", "increase"];
+/// These limit an amount, where "over" and "under" may only choose a tier.
+const LIMITING: [&str; 7] = [
+    "maximum", "minimum", "cap", "capped", "ceiling", "limit", "limited",
+];
 /// The most quantities that are tried in pairs.
 const MOST_PAIRED: usize = 12;
 
@@ -113,7 +117,12 @@ pub fn is_implied(library: &Library, scope: &Scope, column: &Column, figure: Fig
     };
     let whole = figure.value == Decimal::ONE_HUNDRED || figure.value == Decimal::ONE;
     let nothing = figure.value.is_zero() && figure.kind != Kind::Date;
+    // The ordinary rate, in a column where another rule gives "double time".
+    let unmultiplied = figure.value == Decimal::ONE
+        && column.dimension == Some(Dimension::Count)
+        && offered(scope, column).any(|it| it.quantity().unit == Unit::Multiple);
     nothing
+        || unmultiplied
         || whole && says(&["full", "whole", "entire"]) && column.dimension != Some(Dimension::Money)
         || figure.value == Decimal::ONE && !offers(scope, column) && column.dimension.is_none()
         || is_part_of_date(scope, figure)
@@ -143,6 +152,24 @@ pub fn grounds_operand(scope: &Scope, figure: Figure, role: Role) -> bool {
         || next_to_bound
         || is_part_of_date(scope, figure)
         || role == Role::Factor && is_factor(scope, size.value)
+}
+
+/// The source's cap that a formula makes a floor, or its floor that a formula makes a cap.
+pub fn reversed_limit(
+    library: &Library,
+    scope: &Scope,
+    figure: Figure,
+    side: Side,
+) -> Option<Reading> {
+    let is_reversed = |it: &Reading| {
+        let phrase = &library.clause(it.clause).words[it.quantity().phrase.clone()];
+        it.quantity().side() == Some(side.opposite())
+            && words(phrase)
+                .iter()
+                .any(|word| LIMITING.contains(&word.as_str()))
+    };
+    let first = scope.find(figure).next()?;
+    scope.find(figure).all(is_reversed).then(|| first.clone())
 }
 
 fn is_factor(scope: &Scope, value: Decimal) -> bool {

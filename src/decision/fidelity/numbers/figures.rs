@@ -88,6 +88,19 @@ impl fmt::Display for Figure {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Point(pub Figure, pub Ordering);
 
+impl Point {
+    /// A value that a run can be given to stand for it.
+    pub fn sample(self) -> Option<Value> {
+        let Self(figure, nudge) = self;
+        if figure.kind == Kind::Date {
+            return figure.as_date().filter(|_| nudge.is_eq()).map(Value::Date);
+        }
+        // Finer than the cent by which a cut may be out.
+        let by = Decimal::try_new(nudge as i64, figure.value.normalize().scale() + 3).ok()?;
+        Some(figure.value.checked_add(by)?.normalize().into())
+    }
+}
+
 /// One end of a set of values: `>= 5` is an inclusive lower end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Cut {
@@ -259,9 +272,33 @@ fn cuts(test: &Test) -> Vec<Cut> {
 
 /// A number in an expression.
 pub enum Use {
-    /// A threshold, with the names in what is compared with it.
-    Compared(Cut, String),
+    Compared(Cut, Tested),
+    /// A cap or a floor that `min` or `max` puts on a result.
+    Limit(Figure, Side),
     Operand(Figure, Role),
+}
+
+/// What a threshold is compared with.
+#[derive(Clone)]
+pub struct Tested {
+    /// The words that tell what it measures.
+    pub names: String,
+    /// What a message calls it.
+    pub label: String,
+}
+
+impl Tested {
+    fn of(expr: &Expr, input: &str) -> Self {
+        let label = match expr.path() {
+            Some(path) => format!("“{}”", path.join(".")),
+            None if matches!(expr.kind, ExprKind::Input) => format!("“{input}”"),
+            None => "a computed value".to_owned(),
+        };
+        Self {
+            names: names(expr, input),
+            label,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -294,24 +331,24 @@ fn collect(expr: &Expr, role: Role, input: &str, uses: &mut Vec<Use>) {
         ExprKind::Literal(value) => uses.extend(Figure::of(value).map(|it| Use::Operand(it, role))),
         ExprKind::Compare(comparison, left, right) if comparison.is_ordering() => {
             if let Some(cut) = figure(right).and_then(|at| Cut::of(*comparison, at)) {
-                uses.push(Use::Compared(cut, names(left, input)));
+                uses.push(Use::Compared(cut, Tested::of(left, input)));
                 operands = vec![left];
             } else if let Some(cut) = figure(left).and_then(|at| Cut::of(*comparison, at)) {
                 let cut = Cut {
                     side: cut.side.opposite(),
                     ..cut
                 };
-                uses.push(Use::Compared(cut, names(right, input)));
+                uses.push(Use::Compared(cut, Tested::of(right, input)));
                 operands = vec![right];
             }
         }
         ExprKind::In(value, tests) => {
-            let names = names(value, input);
+            let tested = Tested::of(value, input);
             uses.extend(
                 tests
                     .iter()
                     .flat_map(cuts)
-                    .map(|cut| Use::Compared(cut, names.clone())),
+                    .map(|cut| Use::Compared(cut, tested.clone())),
             );
             uses.extend(
                 tests
@@ -328,6 +365,16 @@ fn collect(expr: &Expr, role: Role, input: &str, uses: &mut Vec<Use>) {
         ExprKind::Call(function, _) => match function.name() {
             "decimal" | "floor" | "ceiling" | "substring" | "sublist" => operands.truncate(1),
             name if name.starts_with("round") => operands.truncate(1),
+            // Inside arithmetic they also cut out a band, as in `max(hours, 40) - 40`.
+            name @ ("min" | "max") if role == Role::Value => {
+                let side = if name == "min" {
+                    Side::Upper
+                } else {
+                    Side::Lower
+                };
+                let limits = operands.iter().filter_map(|it| figure(it));
+                uses.extend(limits.map(|it| Use::Limit(it, side)));
+            }
             "modulo" | "date" => operand_role = Role::Factor,
             _ => {}
         },

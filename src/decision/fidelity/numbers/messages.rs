@@ -14,6 +14,7 @@ use crate::wording::{excerpt, list};
 /// The most clauses, and quantities, that a message names.
 const MOST_NAMED: usize = 4;
 
+#[derive(Clone)]
 pub struct Place<'a> {
     pub file: &'a str,
     pub line: usize,
@@ -21,6 +22,8 @@ pub struct Place<'a> {
     pub subject: String,
     pub rule: Option<String>,
     pub column: &'a str,
+    /// What a comparison in an expression tests, in words. A cell tests its column.
+    pub tested: Option<&'a str>,
 }
 
 pub enum Fault {
@@ -38,15 +41,18 @@ pub enum Fault {
     Overreach { bound: Reading, point: Point },
     /// A comparison that faces away from its bound.
     Backwards(Reading),
+    /// A cap used as a floor, or a floor as a cap.
+    Limit(Reading),
 }
 
 impl Fault {
     pub fn value(&self) -> Decimal {
         match self {
             Self::Threshold(figure) | Self::Amount(figure) => figure.value,
-            Self::Moved { bound, .. } | Self::Overreach { bound, .. } | Self::Backwards(bound) => {
-                bound.figure.value
-            }
+            Self::Moved { bound, .. }
+            | Self::Overreach { bound, .. }
+            | Self::Backwards(bound)
+            | Self::Limit(bound) => bound.figure.value,
         }
     }
 }
@@ -55,6 +61,8 @@ pub fn finding(library: &Library, place: &Place, scope: &Scope, fault: &Fault) -
     let Place {
         subject, column, ..
     } = place;
+    let named = format!("“{column}”");
+    let tested = place.tested.unwrap_or(&named);
     let says = |bound: &Reading| {
         format!(
             "{} says “{}”",
@@ -66,8 +74,24 @@ pub fn finding(library: &Library, place: &Place, scope: &Scope, fault: &Fault) -
         Fault::Threshold(figure) => ungrounded(
             library,
             scope,
-            &format!("{subject} compares “{column}” with {figure}"),
+            &format!("{subject} compares {tested} with {figure}"),
         ),
+        Fault::Amount(figure) if subject.ends_with(&named) => {
+            ungrounded(library, scope, &format!("{subject} uses {figure}"))
+        }
+        Fault::Limit(bound) => {
+            let (used, function) = match bound.quantity().side() {
+                Some(Side::Upper) => ("least", "min"),
+                _ => ("most", "max"),
+            };
+            let message = format!(
+                "{subject} makes {} the {used} that it gives, but {}.",
+                bound.figure,
+                says(bound)
+            );
+            mismatch(library, bound, message)
+                .with_remedy(format!("Use “{function}” in the formula."))
+        }
         Fault::Amount(figure) => ungrounded(
             library,
             scope,
@@ -76,7 +100,7 @@ pub fn finding(library: &Library, place: &Place, scope: &Scope, fault: &Fault) -
         Fault::Moved { cut, bound, point } => {
             let stated = bound.cut().map_or(*cut, |it| it.facing(cut.side));
             let message = format!(
-                "{subject} tests “{column}” for {}, but {}. A case {} falls on the wrong side.",
+                "{subject} tests {tested} for {}, but {}. A case {} falls on the wrong side.",
                 test(*cut),
                 says(bound),
                 case(*point)

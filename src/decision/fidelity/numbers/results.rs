@@ -89,6 +89,7 @@ impl Study<'_> {
                 subject: "The default".to_owned(),
                 rule: Some(Table::DEFAULT_LABEL.to_owned()),
                 column: &self.table.outputs[at].name,
+                tested: None,
             };
             self.check_result(report, &place, &scope, &outputs[at], cell);
         }

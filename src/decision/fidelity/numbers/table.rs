@@ -17,10 +17,14 @@ use crate::feel::UnaryTests;
 
 /// The most earlier rules that are looked at in one table, to see whether they take a case.
 const MAX_LOOKS: usize = 2_000_000;
+/// The most findings that a witness is looked for, since each search studies the whole table.
+const MAX_WITNESSES: usize = 10;
 
 /// A table with what is known of its columns and citations.
 pub struct Study<'a> {
     pub library: &'a Library<'a>,
+    decision: &'a Decision,
+    index: usize,
     pub table: &'a Table,
     pub columns: Vec<Column>,
     shapes: HashMap<*const UnaryTests, Shape>,
@@ -86,6 +90,8 @@ impl<'a> Study<'a> {
         };
         let mut study = Self {
             library,
+            decision,
+            index,
             table,
             columns: Vec::new(),
             shapes: HashMap::new(),
@@ -220,13 +226,24 @@ impl<'a> Study<'a> {
             subject,
             rule: Some(rule.label()),
             column,
+            tested: None,
         }
     }
 
     pub fn report(&self, report: &mut Report, rule: &Rule, column: usize, fault: &Fault) {
         let line = rule.cell(column).map_or(rule.line, |it| it.line);
         let place = self.place(rule, line, &self.table.inputs[column].name);
+        let earlier = report.moved.len();
         report.add(self.library, &place, &self.cell_scope(rule, column), fault);
+        if let Fault::Moved { point, .. } | Fault::Overreach { point, .. } = fault
+            && let Some(finding) = report.moved.get_mut(earlier)
+            && earlier < MAX_WITNESSES
+            && let Some(value) = point.sample()
+        {
+            finding.witness = self
+                .decision
+                .inputs_for(self.index, rule.number - 1, column, &value);
+        }
     }
 
     fn check_cells(&self, report: &mut Report, faulty: &mut HashSet<usize>) -> Vec<Agreement<'a>> {
@@ -310,6 +327,7 @@ impl<'a> Study<'a> {
                 subject: format!("The input “{}”", input.name),
                 rule: None,
                 column: &input.name,
+                tested: None,
             };
             report.add_uses(self.library, &place, &scope, &uses);
         }

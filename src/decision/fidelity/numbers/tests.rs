@@ -300,3 +300,54 @@ fn one_fault_is_found_among_a_thousand_tiers() {
         (1, Reach::Complete)
     );
 }
+
+#[test]
+fn amounts_are_tied_to_their_own_words_in_one_sentence() {
+    let source = "1 Fees\n\
+        (1) The fee is $20 for up to 10 pages and $35 for more than 10 pages.\n\
+        (2) The fee is 25 cents a page, up to a maximum of $10.\n\
+        (3) Time and a half is paid for more than 40 pages.\n";
+    for (rows, wanted) in [
+        ("<=10|20|1(1); >10|35|1(1)", ""),
+        ("<=10|20|1(1); -|35|1(1)", ""),
+        ("<=10|35|1(1); >10|20|1(1)", "bound 1"),
+        ("-|{feel: 'min(pages * 0.25, 10)'}|1(2)", ""),
+        ("-|{feel: 'max(pages * 0.25, 10)'}|1(2)", "bound 1"),
+        (">40|1.5|1(3); <=40|1|1(3)", ""),
+        (">40|1|1(3)", "number 1"),
+    ] {
+        let text = table("FIRST", "pages number", "fee number", rows);
+        let checked = checked(&[("tables/t.dmn.yaml", &text)], source);
+        assert_eq!(summary(&checked), wanted, "{rows}");
+    }
+}
+
+#[test]
+fn a_moved_bound_has_a_witness_that_meets_the_rest_of_its_rule() {
+    let text = "id: t\nhit_policy: FIRST\n\
+        inputs: [{name: hours, type: number}, {name: kind, type: string}]\n\
+        outputs: [{name: fee, type: number}]\n\
+        rules: [{when: {hours: '> 9', kind: '\"map\"'}, then: {fee: 100}, cites: {clause: '1(1)(c)'}}]";
+    let checked = checked(&[("tables/t.dmn.yaml", text)], TERMS);
+    let wanted = serde_json::json!({"hours": 9, "kind": "map"});
+    assert_eq!(checked.findings[0].witness, Some(wanted));
+}
+
+#[test]
+fn a_finding_in_an_expression_names_what_is_compared() {
+    let workflow = "name: w\nversion: '1'\ninput_data: {age: {type: number}}\nnodes:\n\
+        - {id: adult, expression: 'age >= 18', inputs: [age], cites: {clause: '2(3)'}}\n\
+        - {id: due, expression: 'age + 17', inputs: [age], cites: {clause: '2(3)'}}\n";
+    let checked = checked(&[("workflow.yaml", workflow)], TERMS);
+    let openings = checked
+        .findings
+        .iter()
+        .filter_map(|it| it.message.split(',').next());
+    assert_eq!(
+        openings.collect::<Vec<_>>(),
+        [
+            "The expression “adult” compares “age” with 18",
+            "The expression “due” uses 17"
+        ]
+    );
+}

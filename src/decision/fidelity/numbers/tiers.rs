@@ -2,6 +2,7 @@
 
 use strum::VariantArray;
 
+use super::amounts::ADDING;
 use super::column::{Column, words};
 use super::figures::{Cut, Figure, Point};
 use super::messages::Fault;
@@ -63,7 +64,12 @@ pub fn overreach(study: &Study, rule: &Rule, origins: &[Reading]) -> Option<(usi
     (0..study.columns.len()).find_map(|column| {
         let mut ranges = Vec::new();
         for &limb in &limbs {
-            let found = ranges_of(study, column, limb);
+            let mut found = ranges_of(study, column, limb);
+            found.retain(|ends| {
+                let mut amounts = origins.iter().filter(|it| it.clause == limb);
+                !by_amount
+                    || amounts.any(|it| own_tier(study, it).is_none_or(|at| at == ends[0].index))
+            });
             if found.is_empty() {
                 return None;
             }
@@ -74,6 +80,31 @@ pub fn overreach(study: &Study, rule: &Rule, origins: &[Reading]) -> Option<(usi
         }
         Some((column, beyond(study, rule, column, &ranges, by_amount)?))
     })
+}
+
+/// Where an amount's own range starts, in a sentence that gives amounts and ranges by turns:
+/// "$20 for up to 10 pages and $35 for more than 10 pages".
+fn own_tier(study: &Study, amount: &Reading) -> Option<usize> {
+    let (all, clause) = (&amount.all, study.library.clause(amount.clause));
+    let is_range = |at: usize| all[at].bound.is_some();
+    let starts = (0..all.len()).filter(|at| !all[*at].closes_range);
+    let items: Vec<usize> = starts
+        .filter(|at| is_range(*at) || all[*at].unit == amount.quantity().unit)
+        .collect();
+    let mut ranges = items.iter().filter(|at| is_range(**at));
+    let dimension = all[*ranges.next()?].unit.dimension();
+    let by_turns = items.len().is_multiple_of(2)
+        && items
+            .windows(2)
+            .all(|it| is_range(it[0]) != is_range(it[1]))
+        && ranges.all(|at| all[*at].unit.dimension() == dimension);
+    // An amount that is added applies beside the one before it.
+    let adds = words(&clause.words)
+        .iter()
+        .any(|it| ADDING.contains(&it.as_str()));
+    let pair = items.chunks(2).find(|it| it.contains(&amount.index))?;
+    let own = pair.iter().copied().find(|at| is_range(*at));
+    own.filter(|_| by_turns && !adds && clause.role != Role::TableRow)
 }
 
 /// Whether an amount is simply the one for the cases within its limb's bounds.
