@@ -52,11 +52,13 @@ impl Service {
     /// A run that waited finishes under the revision that it began with, even if another has been
     /// signed since, but never after a revocation.
     pub(super) async fn permit_to_finish(&self, draft: &Draft, run: &Run) -> Result<Permit> {
-        let enactments = self.store.read().await?.list_enactments(draft.id).await?;
-        if enactments
-            .iter()
-            .any(|enactment| enactment.stops(run.summary.revision))
-        {
+        let revoked = self
+            .store
+            .read()
+            .await?
+            .is_revoked_since(draft.id, run.summary.revision)
+            .await?;
+        if revoked {
             return Err(revoked_meanwhile(run));
         }
         Ok(Permit {

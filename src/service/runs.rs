@@ -142,10 +142,8 @@ impl Service {
         let draft = drafts::find(&mut conn, &run.summary.draft).await?;
         let stopped = run.summary.status == RunStatus::AwaitingJudgement
             && conn
-                .list_enactments(draft.id)
-                .await?
-                .iter()
-                .any(|enactment| enactment.stops(run.summary.revision));
+                .is_revoked_since(draft.id, run.summary.revision)
+                .await?;
         drop(conn);
         Ok(RunView {
             stopped,

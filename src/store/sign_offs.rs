@@ -29,14 +29,15 @@ pub struct Enactment {
     pub revoked_reason: Option<String>,
 }
 
-impl Enactment {
-    /// Whether it was revoked after a run of this revision began.
-    pub fn stops(&self, revision: i64) -> bool {
-        self.revision >= revision && self.revoked_at.is_some()
-    }
-}
-
 impl Conn {
+    /// Whether a revocation has come since a run of this revision began.
+    pub async fn is_revoked_since(&mut self, draft: DraftId, revision: i64) -> Result<bool> {
+        let enactments = self.list_enactments(draft).await?;
+        Ok(enactments
+            .iter()
+            .any(|enactment| enactment.revision >= revision && enactment.revoked_at.is_some()))
+    }
+
     /// Oldest first.
     pub async fn list_sign_offs(&mut self, draft: DraftId) -> Result<Vec<SignOff>> {
         sql("SELECT id, revision, digest, signer, signed_at FROM sign_offs WHERE draft_id = $1 ORDER BY id").bind(draft).all(self).await
