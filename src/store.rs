@@ -47,6 +47,12 @@ static MIGRATIONS: Migrator = sqlx::migrate!();
 /// How long a request waits for a connection or a lock before it gets 503.
 const PATIENCE: Duration = Duration::from_secs(15);
 
+/// A stricter default level would freeze the snapshot before the lock was won. The wait for the
+/// lock is [`PATIENCE`]. A server that freezes or drops off the network never closes its
+/// connection, so Postgres is told to take the lock back from one that has gone quiet.
+const POSTGRES_BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL lock_timeout = '15s'; SET LOCAL idle_in_transaction_session_timeout = '25s'";
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     /// Postgres refuses NUL in text, so it is refused for both databases.
@@ -86,9 +92,10 @@ impl From<sqlx::Error> for StoreError {
 fn is_passing_fault(code: &str) -> bool {
     const CONNECTION_RESOURCES_SHUTDOWN_AND_IO: [&str; 4] = ["08", "53", "57", "58"];
     const BUSY_LOCKED_IO_FULL_AND_CANNOT_OPEN: [u32; 5] = [5, 6, 10, 13, 14];
+    const LOCK_AND_IDLE_TIMEOUTS: [&str; 2] = ["55P03", "25P03"];
     if code.len() == 5 {
-        CONNECTION_RESOURCES_SHUTDOWN_AND_IO
-            .iter()
+        (CONNECTION_RESOURCES_SHUTDOWN_AND_IO.iter())
+            .chain(&LOCK_AND_IDLE_TIMEOUTS)
             .any(|class| code.starts_with(class))
     } else {
         code.parse::<u32>()
@@ -206,10 +213,7 @@ impl Store {
                 writer.begin_with("BEGIN IMMEDIATE").await?,
             )))),
             Self::Postgres(pool) => {
-                // A stricter default level would freeze the snapshot before the lock was won.
-                let begun = pool
-                    .begin_with("BEGIN ISOLATION LEVEL READ COMMITTED")
-                    .await?;
+                let begun = pool.begin_with(POSTGRES_BEGIN).await?;
                 let mut tx = Tx(Conn(Link::PostgresTx(begun)));
                 sql(postgres_lock).execute(&mut tx).await?;
                 Ok(tx)
