@@ -54,13 +54,35 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 
 pub use error::{Error, Refusal, Result};
 
 use crate::store::{OpenError, Store};
 
 const HEAVY_QUEUE_PER_CORE: usize = 128;
+
+/// Gives slow work one core each, and lets a bounded number of pieces wait.
+struct WorkQueue {
+    cores: Arc<Semaphore>,
+    places: Semaphore,
+}
+
+impl Default for WorkQueue {
+    fn default() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self {
+            cores: Arc::new(Semaphore::new(cores)),
+            places: Semaphore::new(cores * HEAVY_QUEUE_PER_CORE),
+        }
+    }
+}
+
+impl WorkQueue {
+    fn take_place(&self) -> Result<SemaphorePermit<'_>> {
+        self.places.try_acquire().map_err(|_| Error::overloaded())
+    }
+}
 
 /// Cheap to clone. It keeps nothing that another server could make stale: its caches hold only
 /// what can never change.
@@ -69,9 +91,9 @@ pub struct Service {
     store: Store,
     caches: Arc<content::Caches>,
     /// Checks and password hashing queue here, so that they leave room for runs.
-    heavy_work: Arc<Semaphore>,
-    /// Places in that queue.
-    heavy_queue: Arc<Semaphore>,
+    heavy_work: Arc<WorkQueue>,
+    /// A run that finds its revision not yet compiled must not wait behind those.
+    loads_for_runs: Arc<WorkQueue>,
     recorder: Arc<recorder::Recorder>,
     new_job: Arc<Notify>,
     stopping: Arc<AtomicBool>,
@@ -95,13 +117,12 @@ impl Service {
     }
 
     fn on(store: Store) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         Self {
             store,
             keys: None,
             caches: Arc::default(),
-            heavy_work: Arc::new(Semaphore::new(cores)),
-            heavy_queue: Arc::new(Semaphore::new(cores * HEAVY_QUEUE_PER_CORE)),
+            heavy_work: Arc::default(),
+            loads_for_runs: Arc::default(),
             recorder: Arc::default(),
             new_job: Arc::default(),
             stopping: Arc::default(),
@@ -137,11 +158,8 @@ impl Service {
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
-        let place = self
-            .heavy_queue
-            .try_acquire()
-            .map_err(|_| Error::overloaded())?;
-        let permit = Arc::clone(&self.heavy_work)
+        let place = self.heavy_work.take_place()?;
+        let permit = Arc::clone(&self.heavy_work.cores)
             .acquire_owned()
             .await
             .map_err(Error::internal)?;

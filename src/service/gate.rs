@@ -125,7 +125,11 @@ impl Service {
                 draft.name
             )));
         }
-        let content = self.load_content(draft, &revision).await?;
+        let for_runs = Self {
+            heavy_work: Arc::clone(&self.loads_for_runs),
+            ..self.clone()
+        };
+        let content = for_runs.load_content(draft, &revision).await?;
         let weight = content::size(&content.files)
             + content.source().map_or(0, |source| source.text().len());
         let provenance = Provenance::new(&revision, &sign_offs);

@@ -78,6 +78,9 @@ impl Service {
                 .await?,
         )?;
 
+        // An attempt that finds no room to be checked is no guess, and is asked to try again.
+        drop(self.heavy_work.take_place()?);
+
         // An attempt counts as failed until it succeeds, so that parallel guesses are counted too.
         let mut tx = self.store.write().await?;
         throttle(&tx.count_attempts(&name_hash, address, window_start).await?)?;
