@@ -1,11 +1,15 @@
-//! Nothing is lost under faults: kills, outages, a full disk, and servers that race.
+//! Nothing is lost under faults: kills, outages, a full disk, overload, and servers that race.
 //!
 //! `COUNTERSIGN_TEST_SURVIVAL=full` makes each run far longer than CI has time for.
 
+mod jobs;
 mod kills;
 mod load;
 #[cfg(target_os = "linux")]
 mod outages;
+mod overload;
+#[cfg(target_os = "linux")]
+mod postgres;
 mod promises;
 mod races;
 

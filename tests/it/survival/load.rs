@@ -9,20 +9,21 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
 use super::Dice;
-use crate::support::drafts::{TABLE, edited, files};
+use crate::support::drafts::{TABLE, TERMS, edited, files};
 use crate::support::receiver::eventually;
 use crate::support::{Agent, Page, Person, TestApp};
 
 const WORKERS: usize = 6;
 
 /// Each gives a row for anything that was left half done.
-const HALF_DONE: [&str; 5] = [
+pub const HALF_DONE: [&str; 5] = [
     "SELECT name FROM drafts WHERE latest <> (SELECT COUNT(*) FROM revisions WHERE draft_id = drafts.id)",
     "SELECT digest FROM revisions WHERE NOT EXISTS
         (SELECT 1 FROM revision_files AS files WHERE files.draft_id = revisions.draft_id AND revision = number)",
     "SELECT id FROM batches WHERE size <> (SELECT COUNT(*) FROM batch_rows WHERE batch_id = batches.id)",
     "SELECT author FROM threads WHERE NOT EXISTS (SELECT 1 FROM comments WHERE thread_id = threads.id)",
-    "SELECT name FROM drafts WHERE (in_force IS NULL) = EXISTS (SELECT 1 FROM sign_offs WHERE draft_id = drafts.id)",
+    "SELECT name FROM drafts WHERE (in_force IS NULL AND status <> 'revoked') =
+        EXISTS (SELECT 1 FROM sign_offs WHERE draft_id = drafts.id)",
 ];
 
 #[derive(Default)]
@@ -30,6 +31,8 @@ pub struct Ledger {
     /// A route, a place in its answer, and what must stand there.
     acknowledged: Mutex<Vec<(String, &'static str, Value)>>,
     unavailable: AtomicUsize,
+    /// Requests that got no answer at all.
+    cut_off: AtomicUsize,
     names: AtomicUsize,
 }
 
@@ -88,16 +91,33 @@ impl Scene {
         eventually(async || (self.ledger.unavailable.load(SeqCst) > before).then_some(())).await;
     }
 
-    pub async fn assert_nothing_lost(&self, app: &TestApp) {
+    /// For a server that was never killed, which owes every request an answer.
+    #[cfg(target_os = "linux")]
+    pub fn assert_all_answered(&self) {
+        assert_eq!(self.ledger.cut_off.load(SeqCst), 0);
+    }
+
+    /// The routes of acknowledged writes that are gone, and the queries that find something half done.
+    pub async fn losses(&self, app: &TestApp) -> Vec<String> {
         let agent = Agent::new(&app.url, &self.token);
         let acknowledged = self.ledger.acknowledged.lock().unwrap().clone();
+        let mut losses = Vec::new();
         for (route, place, wanted) in acknowledged {
-            let found = agent.get(&route).await.expect(200);
-            assert_eq!(found.pointer(place), Some(&wanted), "{route}");
+            let found = agent.get(&route).await;
+            if found.status != 200 || found.body.pointer(place) != Some(&wanted) {
+                losses.push(route);
+            }
         }
         for query in HALF_DONE {
-            assert_eq!(app.database.texts(query).await, [""; 0], "{query}");
+            if !app.database.texts(query).await.is_empty() {
+                losses.push(query.to_owned());
+            }
         }
+        losses
+    }
+
+    pub async fn assert_nothing_lost(&self, app: &TestApp) {
+        assert_eq!(self.losses(app).await, [""; 0]);
         let verified = app.command(&["audit", "verify", "--replay"], "");
         assert!(verified.status.success(), "{verified:?}");
     }
@@ -120,15 +140,17 @@ struct Worker {
 impl Worker {
     /// `None` where the server was gone or said that it was unavailable. Nothing else may go wrong.
     async fn send(&self, request: RequestBuilder) -> Option<Page> {
-        let response = request.send().await.ok()?;
+        let cut_off = |_| self.ledger.cut_off.fetch_add(1, SeqCst);
+        let response = request.send().await.map_err(cut_off).ok()?;
         let page = Page {
             status: response.status().as_u16(),
             path: response.url().path().to_owned(),
             headers: response.headers().clone(),
-            html: response.text().await.ok()?,
+            html: response.text().await.map_err(cut_off).ok()?,
         };
         if page.status == 503 {
             assert!(page.headers.contains_key("retry-after"));
+            assert!(page.html.contains("Try again shortly."), "{}", page.html);
             self.ledger.unavailable.fetch_add(1, SeqCst);
             return None;
         }
@@ -168,7 +190,15 @@ impl Worker {
     }
 
     async fn take_a_draft_to_sign_off(&self) -> Option<()> {
-        let name = format!("draft-{}", self.ledger.names.fetch_add(1, SeqCst));
+        let number = self.ledger.names.fetch_add(1, SeqCst);
+        let name = format!("draft-{number}");
+        let upload = format!("/api/v1/sources?name={name}");
+        let upload = self.agent.request(Method::POST, &upload);
+        let terms = TERMS.replace("Late returns", &name);
+        let source: Value = self.send(upload.body(terms)).await?.html.parse().unwrap();
+        let route = format!("/sources/{}", source["sha256"].as_str().unwrap());
+        self.note(route, "/clauses", &source["clauses"]);
+
         let at = |ending: &str| format!("/drafts/{name}{ending}");
         let draft = json!({"name": name, "kind": "decision", "files": files(TABLE)});
         self.note(
@@ -189,17 +219,20 @@ impl Worker {
             &self.post(&at("/revisions"), revision).await?["digest"],
         );
 
-        let page = self
-            .send(self.person.request(Method::GET, &at("/sign-off")))
-            .await?;
-        let form = page.form("form").tick_all().fill_blanks("Checked.");
-        self.send(
-            self.person
-                .request(Method::POST, &form.action)
-                .form(&form.fields),
-        )
-        .await?;
-        self.note(at(""), "/in_force", &json!(2));
+        self.fill_in(&at("/sign-off")).await?;
+        self.note(at(""), "/provenance/reviewed_by", &json!(["owner"]));
+        let revokes = number.is_multiple_of(2);
+        if revokes {
+            self.fill_in(&at("/revoke")).await?;
+        }
+        self.note(at(""), "/in_force", &json!((!revokes).then_some(2)));
         Some(())
+    }
+
+    async fn fill_in(&self, path: &str) -> Option<Page> {
+        let page = self.send(self.person.request(Method::GET, path)).await?;
+        let form = page.form("main form").tick_all().fill_blanks("Checked.");
+        let request = self.person.request(Method::POST, &form.action);
+        self.send(request.form(&form.fields)).await
     }
 }

@@ -1,87 +1,24 @@
-//! A database that goes away, and a disk that fills.
+//! A database that goes away, a disk that fills, and a server that hangs with the write lock.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::sync::Arc;
 
-use tempfile::TempDir;
+use countersign::store::Store;
+use serde_json::json;
 
 use super::load::Scene;
+use super::postgres::{Postgres, as_seen_by, with_own_mounts};
 use super::rounds;
-use crate::shared_data::skip;
 use crate::support::TestApp;
 use crate::support::database::Database;
 
-fn is_root() -> bool {
-    rustix::process::geteuid().is_root()
-}
-
-/// A server of the test's own, since it will be stopped.
-struct Postgres {
-    programs: PathBuf,
-    home: TempDir,
-}
-
-impl Postgres {
-    fn install() -> Option<Self> {
-        let versions = std::fs::read_dir("/usr/lib/postgresql")
-            .into_iter()
-            .flatten();
-        let programs = versions.flatten().map(|it| it.path().join("bin"));
-        let Some(programs) = programs.filter(|it| it.join("initdb").exists()).max() else {
-            skip("no Postgres server is under /usr/lib/postgresql");
-            return None;
-        };
-        let home = TempDir::new().unwrap();
-        std::fs::set_permissions(&home, PermissionsExt::from_mode(0o777)).unwrap();
-        let postgres = Self { programs, home };
-        let options = [
-            "--auth=trust",
-            "--username=postgres",
-            "--encoding=UTF8",
-            "--no-sync",
-        ];
-        assert!(postgres.run("initdb", &options));
-        Some(postgres)
-    }
-
-    /// Postgres refuses to run as root.
-    fn run(&self, program: &str, arguments: &[&str]) -> bool {
-        let mut command = Command::new(if is_root() { "runuser" } else { "env" });
-        command.args(["-u", "postgres", "--"].into_iter().filter(|_| is_root()));
-        command.arg(self.programs.join(program)).args(arguments);
-        command.args(["-D", "data"]).current_dir(&self.home);
-        command.stdout(Stdio::null()).status().unwrap().success()
-    }
-
-    fn start(&self) {
-        let options = format!("-h '' -p 5432 -k {}", self.home.path().display());
-        assert!(self.run("pg_ctl", &["start", "--wait", "-l", "log", "-o", &options]));
-    }
-
-    fn stop(&self, mode: &str) -> bool {
-        self.run("pg_ctl", &["stop", "--wait", "--mode", mode])
-    }
-
-    fn url(&self) -> String {
-        let socket = self.home.path().display();
-        format!("postgres://postgres@localhost:5432/postgres?host={socket}")
-    }
-}
-
-impl Drop for Postgres {
-    fn drop(&mut self) {
-        self.stop("immediate");
-    }
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn while_postgres_is_away_the_answer_is_503_and_then_all_is_well() {
-    let Some(postgres) = Postgres::install() else {
+    let Some(postgres) = Postgres::running() else {
         return;
     };
-    postgres.start();
     let app = TestApp::start(Database::at(postgres.url()));
     let scene = Scene::new(&app).await;
     let load = scene.load(&app, 0);
@@ -96,6 +33,48 @@ async fn while_postgres_is_away_the_answer_is_503_and_then_all_is_well() {
     }
     scene.await_writes(20).await;
     load.stop().await;
+    scene.assert_all_answered();
+    scene.assert_nothing_lost(&app).await;
+}
+
+/// Fills a disk under load until a write is refused. Dropping what it gives frees the disk.
+async fn fill(disk: &Path, scene: &Scene) -> File {
+    scene.await_writes(20).await;
+    let mut ballast = tempfile::tempfile_in(disk).unwrap();
+    let fill = async {
+        let filled = io::copy(&mut io::repeat(1), &mut ballast);
+        assert_eq!(filled.unwrap_err().kind(), ErrorKind::StorageFull);
+    };
+    tokio::join!(biased; scene.await_503(), fill);
+    ballast
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn while_the_disk_under_postgres_is_full_the_answer_is_503_and_then_all_is_well() {
+    let Some(postgres) = Postgres::on_a_small_disk() else {
+        return;
+    };
+    let app = TestApp::start(Database::at(postgres.url()));
+    let scene = Scene::new(&app).await;
+    let load = scene.load(&app, 0);
+    for _ in 0..rounds(1, 10) {
+        drop(fill(&postgres.disk, &scene).await);
+    }
+    assert!(postgres.log().contains("No space left on device"));
+
+    // Without room for its log, Postgres gives up in the middle of a commit, and its supervisor
+    // has to start it again. Nobody touches Countersign.
+    let ballast = fill(&postgres.disk, &scene).await;
+    while postgres.ask("SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()") {}
+    scene.await_503().await;
+    assert!(postgres.log().contains("PANIC"), "{}", postgres.log());
+    postgres.stop("immediate");
+    drop(ballast);
+    postgres.start();
+
+    scene.await_writes(20).await;
+    load.stop().await;
+    scene.assert_all_answered();
     scene.assert_nothing_lost(&app).await;
 }
 
@@ -106,12 +85,12 @@ fn copy_files(from: &Path, to: &Path) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn while_the_disk_is_full_the_answer_is_503_and_then_all_is_well() {
-    let own_mounts = if is_root() { "-m" } else { "-rm" };
-    let allowed = Command::new("unshare").args([own_mounts, "true"]).status();
-    if !allowed.is_ok_and(|it| it.success()) {
-        return skip("unshare cannot give the server a small disk of its own");
-    }
+async fn while_the_disk_under_sqlite_is_full_the_answer_is_503_and_then_all_is_well() {
+    // The shell stays in the real folder, under the small disk that it mounts there.
+    let script = r#"cd "$0" && mount -t tmpfs -o size=24m disk "$0" && cp ./* "$0" && exec "$@""#;
+    let Some(mut command) = with_own_mounts(script) else {
+        return;
+    };
     let mut first = TestApp::new();
     let scene = Scene::new(&first).await;
     first.stop();
@@ -120,35 +99,44 @@ async fn while_the_disk_is_full_the_answer_is_503_and_then_all_is_well() {
         .parent()
         .unwrap();
 
-    // The shell stays in the real folder, under the small disk that it mounts there.
-    let script = r#"cd "$0" && mount -t tmpfs -o size=24m disk "$0" && cp ./* "$0" && exec "$@""#;
-    let mut command = Command::new("unshare");
     command
         .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap());
-    command
-        .env("COUNTERSIGN_LOG", "error")
-        .args([own_mounts, "sh", "-c", script]);
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("COUNTERSIGN_LOG", "error");
     command.arg(folder).arg(env!("CARGO_BIN_EXE_countersign"));
     let mut app = TestApp::serve_by(command, Arc::clone(&database), &["--listen", "127.0.0.1:0"]);
-    let disk = PathBuf::from(format!(
-        "/proc/{}/root{}",
-        app.process_id(),
-        folder.display()
-    ));
+    let disk = as_seen_by(app.process_id(), folder);
 
     let load = scene.load(&app, 0);
-    let fill = async {
-        let filled = std::fs::write(disk.join("ballast"), vec![1; 24 << 20]);
-        assert_eq!(filled.unwrap_err().kind(), std::io::ErrorKind::StorageFull);
-    };
-    scene.await_writes(10).await;
-    tokio::join!(biased; scene.await_503(), fill);
-    std::fs::remove_file(disk.join("ballast")).unwrap();
+    drop(fill(&disk, &scene).await);
     scene.await_writes(20).await;
     load.stop().await;
+    scene.assert_all_answered();
 
     copy_files(&disk, folder);
     app.kill();
     scene.assert_nothing_lost(&app.twin()).await;
+}
+
+/// A server whose host freezes, or drops off the network, never closes its connections.
+#[tokio::test]
+async fn a_server_that_hangs_with_the_write_lock_stops_the_others_only_for_a_while() {
+    let Some(postgres) = Postgres::running() else {
+        return;
+    };
+    let app = TestApp::start(Database::at(postgres.url()));
+    let agent = app.agent("caller");
+    agent.submit_fees().await;
+    app.person("owner", "reviewer").await.sign("fees").await;
+    let run = || agent.run("fees", json!({"days_late": 9}));
+    run().await.expect(201);
+
+    let hung = Store::open(&postgres.url()).await.unwrap();
+    let change = hung.write().await.unwrap();
+    let refused = run().await;
+    assert!(refused.headers.contains_key("retry-after"));
+    refused.refused(503, "unavailable");
+    run().await.expect(201);
+    assert!(change.commit().await.is_err());
+    assert_eq!(app.database.texts("SELECT id FROM runs").await.len(), 2);
 }

@@ -1,6 +1,8 @@
 //! People and agents act at random on one draft. After each step the service must agree with a
 //! plain model of it, and keep the eight promises that `docs/architecture.md` lists.
 
+use std::collections::BTreeSet;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -27,6 +29,9 @@ default: {{fee: {revision}}}
     )
 }
 
+/// The action under which the audit log must hold a step, if the step changed anything.
+type Logged = Option<&'static str>;
+
 #[derive(Default)]
 struct Model {
     /// Of each revision, from the first.
@@ -39,12 +44,17 @@ struct Model {
     waiting: Vec<(String, usize, bool)>,
     /// A sign-off form, and the revision that it was opened on.
     opened: Option<(Form, usize)>,
+    /// With those that wait, or never will complete.
+    runs: usize,
+    four_rounds: bool,
+    /// Each entry, whole.
     audit: Vec<String>,
 }
 
 struct World {
     app: TestApp,
     agent: Agent,
+    critic: Agent,
     owner: Person,
     viewer: Person,
     dice: Dice,
@@ -55,6 +65,7 @@ async fn the_promises_hold_after_every_step(app: TestApp) {
     let owner = app.person("owner", "admin").await;
     let mut world = World {
         agent: app.agent_with("drafter", &["--owner", "owner"]),
+        critic: app.agent("critic"),
         viewer: app.person("viewer", "viewer").await,
         owner,
         app,
@@ -67,12 +78,15 @@ async fn the_promises_hold_after_every_step(app: TestApp) {
         .submit("fees", files(&table(1)), Some(&source))
         .await;
     world.model.digests.push(first["digest"].clone());
-    world.check(true).await;
+    world.model.audit = world.audit_log().await;
+    let mut actions = BTreeSet::new();
     for _ in 0..rounds(120, 3_000) {
-        let changed = world.step().await;
-        world.check(changed).await;
+        let logged = world.step().await;
+        world.check(logged).await;
+        actions.extend(logged);
     }
-    assert!(world.model.signed.len() > 1 && !world.model.answered.is_empty());
+    assert_eq!(actions.len(), 6, "too little was tried: {actions:?}");
+    assert!(world.model.signed.len() > 1);
     let verified = world.app.command(&["audit", "verify", "--replay"], "");
     assert!(verified.status.success(), "{verified:?}");
 }
@@ -82,16 +96,57 @@ impl World {
         self.model.digests.len()
     }
 
-    /// Says whether it made a change that the audit log must hold.
-    async fn step(&mut self) -> bool {
-        match self.dice.below(12) {
-            0 | 1 => self.revise().await,
-            2..=4 => self.sign().await,
-            5 => self.revoke().await,
-            6 => self.overreach().await,
-            7 => self.judge().await,
+    async fn step(&mut self) -> Logged {
+        match self.dice.below(40) {
+            0..=5 => self.revise().await.then_some("revision.submitted"),
+            6..=15 => self.sign().await.then_some("revision.signed"),
+            16 | 17 => self.revoke().await.then_some("revision.revoked"),
+            18..=21 => self.judge().await.then_some("run.judged"),
+            22 | 23 => self.advise().await.then_some("review.given"),
+            24 => self.change_a_setting().await,
+            25 | 26 => self.sign_altered_files().await,
+            27 => {
+                self.app.restart();
+                None
+            }
             _ => self.run().await,
         }
+    }
+
+    /// An agent's approval puts nothing in force.
+    async fn advise(&mut self) -> bool {
+        let latest = self.latest();
+        if self.model.signed.contains(&latest) {
+            return false;
+        }
+        let review = self
+            .critic
+            .review("fees", latest as i64, "approve", json!([]));
+        assert_eq!(review.await.expect(201)["status"], "converged");
+        true
+    }
+
+    async fn change_a_setting(&mut self) -> Logged {
+        self.model.four_rounds ^= true;
+        let cap = if self.model.four_rounds { "4" } else { "3" };
+        let form = self.owner.get("/settings").await.form("form.settings");
+        self.owner
+            .send(&form.set("round_cap", cap))
+            .await
+            .expect(200);
+        Some("settings.changed")
+    }
+
+    /// The files change under an open form, and are put back afterwards.
+    async fn sign_altered_files(&mut self) -> Logged {
+        let (form, _) = self.model.opened.as_ref()?;
+        let alter = |from, to| {
+            format!("UPDATE revision_files SET content = REPLACE(content, '{from}', '{to}')")
+        };
+        self.app.database.execute(&alter("> 7", "> 8")).await;
+        self.owner.send(form).await.expect(409);
+        self.app.database.execute(&alter("> 8", "> 7")).await;
+        None
     }
 
     async fn revise(&mut self) -> bool {
@@ -137,44 +192,7 @@ impl World {
         true
     }
 
-    /// Promises 2, 4 and 6: what only a person with the right role may do.
-    async fn overreach(&mut self) -> bool {
-        let latest = self.latest();
-        let forged = table(latest + 1) + "provenance: {reviewed_by: [owner]}\n";
-        let reply = self
-            .agent
-            .revise("fees", latest as i64, files(&forged))
-            .await;
-        reply.refused(422, "self_review");
-        let judged = self
-            .agent
-            .run("fees", json!({"days_late": 9, "hardship": true}))
-            .await;
-        match self.model.in_force {
-            Some(_) => judged.refused(422, "invalid_input"),
-            None => judged.refused(409, "not_signed_off"),
-        };
-        if let Some((form, _)) = &self.model.opened {
-            let request = self
-                .agent
-                .request(Method::POST, &form.action)
-                .form(&form.fields);
-            Reply::to(request).await.refused(403, "person_required");
-            let own = self
-                .viewer
-                .get("/account")
-                .await
-                .attributes("[name=csrf]", "value");
-            self.viewer
-                .send(&form.clone().set("csrf", &own[0]))
-                .await
-                .expect(403);
-        }
-        false
-    }
-
-    /// Promises 1 and 6.
-    async fn run(&mut self) -> bool {
+    async fn run(&mut self) -> Logged {
         let named = (self.dice.below(3) == 0).then(|| self.latest());
         let waits = self.dice.below(3) == 0;
         let request =
@@ -186,7 +204,7 @@ impl World {
             .filter(|it| named.is_none_or(|named| named == *it))
         else {
             reply.refused(409, "not_signed_off");
-            return false;
+            return None;
         };
         let run = reply.expect(201);
         let outputs = if waits {
@@ -203,7 +221,8 @@ impl World {
             true => self.model.waiting.push((id, revision, false)),
             false => self.model.answered.push((id, outputs)),
         }
-        false
+        self.model.runs += 1;
+        None
     }
 
     async fn judge(&mut self) -> bool {
@@ -224,28 +243,126 @@ impl World {
         true
     }
 
-    async fn check(&mut self, changed: bool) {
+    async fn audit_log(&self) -> Vec<String> {
+        let whole =
+            "SELECT action || ' ' || at || actor || subject || detail || previous_hash || hash
+            FROM audit_log ORDER BY number";
+        self.app.database.texts(whole).await
+    }
+
+    /// It tries to break each promise, and then looks at what is stored, which no try may have changed.
+    async fn check(&mut self, logged: Logged) {
+        let (latest, any) = (self.latest(), 1 + self.dice.below(self.model.digests.len()));
+        self.no_sign_off_no_run([latest, any]).await;
+        self.only_a_person_signs().await;
+        self.judgement_stays_with_people().await;
+        let forged = table(latest + 1) + "provenance: {reviewed_by: [owner]}\n";
+        let reply = self.agent.revise("fees", latest as i64, files(&forged));
+        reply.await.refused(422, "self_review");
+
         let draft = self.agent.draft("fees").await;
         assert_eq!(
             (&draft["revision"], &draft["in_force"]),
-            (&json!(self.latest()), &json!(self.model.in_force))
+            (&json!(latest), &json!(self.model.in_force))
         );
+        self.a_revision_is_as_it_was_submitted_and_signed(any).await;
+        self.an_answer_is_on_record().await;
+        self.history_only_grows(logged).await;
+    }
 
-        // Promises 3, 4 and 5, on any one revision.
-        let number = 1 + self.dice.below(self.model.digests.len());
-        let revision = self
-            .agent
-            .get(&format!("/drafts/fees/revisions/{number}"))
-            .await
-            .expect(200);
+    /// Promise 1.
+    async fn no_sign_off_no_run(&self, revisions: [usize; 2]) {
+        let case = json!({"days_late": 1});
+        let doors = [("runs", case.clone()), ("batches", json!([case]))];
+        for (revision, (door, inputs)) in revisions.into_iter().zip(doors) {
+            if self.model.in_force != Some(revision) {
+                let request = json!({"inputs": inputs, "revision": revision});
+                let reply = self
+                    .agent
+                    .post(&format!("/drafts/fees/{door}"), request)
+                    .await;
+                reply.refused(409, "not_signed_off");
+            }
+        }
+    }
+
+    /// Promise 2. The agent's token is an admin's.
+    async fn only_a_person_signs(&self) {
+        let opened = self.model.opened.as_ref().map(|it| it.0.clone());
+        let request = self.agent.request(Method::POST, "/drafts/fees/sign-off");
+        let request = request.form(&opened.clone().unwrap_or_default().fields);
+        Reply::to(request).await.refused(403, "person_required");
+        if let Some(form) = opened {
+            let account = self.viewer.get("/account").await;
+            let own = account.attributes("[name=csrf]", "value");
+            self.viewer
+                .send(&form.set("csrf", &own[0]))
+                .await
+                .expect(403);
+        }
+    }
+
+    /// Promises 3, 4 and 5.
+    async fn a_revision_is_as_it_was_submitted_and_signed(&self, number: usize) {
+        let path = format!("/drafts/fees/revisions/{number}");
+        let revision = self.agent.get(&path).await.expect(200);
         assert_eq!(revision["digest"], self.model.digests[number - 1]);
         assert_eq!(revision["files"], files(&table(number)));
         let signers = Vec::from_iter(self.model.signed.contains(&number).then_some("owner"));
         assert_eq!(revision["provenance"]["reviewed_by"], json!(signers));
-        let unmapped = revision["unmapped"].as_array().unwrap();
-        assert!(unmapped.iter().any(|it| it["clause"] == "4(1)(a)"));
+        let unmapped = revision["unmapped"].as_array().unwrap().iter();
+        let unmapped = Value::from_iter(unmapped.map(|it| json!([it["clause"], it["reason"]])));
+        assert_eq!(
+            unmapped,
+            json!([["4(1)(a)", "unaddressed"], ["4(2)", "discretion"]])
+        );
 
-        // Promise 7, on any one answer.
+        let signed = "SELECT digest FROM sign_offs ORDER BY id";
+        let digests = self
+            .model
+            .signed
+            .iter()
+            .map(|it| &self.model.digests[it - 1]);
+        assert_eq!(
+            json!(self.app.database.texts(signed).await),
+            Value::from_iter(digests.cloned())
+        );
+    }
+
+    /// Promise 6.
+    async fn judgement_stays_with_people(&self) {
+        let judged = json!({"days_late": 9, "hardship": true});
+        let judged = self.agent.run("fees", judged).await;
+        match self.model.in_force {
+            Some(_) => judged.refused(422, "invalid_input"),
+            None => judged.refused(409, "not_signed_off"),
+        };
+        let Some((id, _, stopped)) = self.model.waiting.last() else {
+            return;
+        };
+        let request = self
+            .agent
+            .request(Method::POST, &format!("/runs/{id}/judgement"));
+        let answer = [
+            ("seen", "0"),
+            ("answer.hardship", "true"),
+            ("reason", "I say so."),
+        ];
+        Reply::to(request.form(&answer))
+            .await
+            .refused(403, "person_required");
+        let run = self.agent.get(&format!("/runs/{id}")).await.expect(200);
+        assert_eq!(run["status"], "awaiting_judgement");
+        assert_eq!(
+            (&run["outputs"], run["stopped"] == true),
+            (&Value::Null, *stopped)
+        );
+    }
+
+    /// Promise 7, and its converse: nothing that was refused is on record.
+    async fn an_answer_is_on_record(&mut self) {
+        let recorded = self.app.database.texts("SELECT id FROM runs").await;
+        assert_eq!(recorded.len(), self.model.runs);
         if !self.model.answered.is_empty() {
             let (id, outputs) = &self.model.answered[self.dice.below(self.model.answered.len())];
             let replay = self
@@ -257,15 +374,14 @@ impl World {
                 json!({"identical": true, "outputs": outputs})
             );
         }
+    }
 
-        // Promise 8.
-        let audit = self
-            .app
-            .database
-            .texts("SELECT hash FROM audit_log ORDER BY number")
-            .await;
-        assert!(audit.starts_with(&self.model.audit));
-        assert_eq!(audit.len() > self.model.audit.len(), changed);
+    /// Promise 8. The hashes themselves are verified at the end, and no entry changes before then.
+    async fn history_only_grows(&mut self, logged: Logged) {
+        let audit = self.audit_log().await;
+        let added = audit.strip_prefix(&self.model.audit[..]).unwrap();
+        let actions = added.iter().filter_map(|it| it.split(' ').next());
+        assert_eq!(Vec::from_iter(actions), logged.as_slice());
         self.model.audit = audit;
     }
 }

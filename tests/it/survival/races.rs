@@ -7,14 +7,13 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::rounds;
-use crate::support::drafts::{TERMS, edited};
+use crate::support::drafts::edited;
 use crate::support::receiver::eventually;
 use crate::support::{Agent, Reply, TestApp};
 
 on_both_databases!(
     one_revision_and_one_sign_off_win_and_no_run_follows_a_revocation,
     runs_that_share_a_commit_keep_their_own_keys,
-    each_job_is_done_once,
 );
 
 fn on_each(apps: [&TestApp; 2]) -> [Agent; 2] {
@@ -30,6 +29,7 @@ async fn one_revision_and_one_sign_off_win_and_no_run_follows_a_revocation(app: 
         twin.person("other", "reviewer").await,
     ];
     agents[0].submit_fees().await;
+    let mut made = 0;
     for base in 1..=rounds(3, 100) {
         let revise = |at: usize| {
             let files = edited("12.50", &format!("{base}.{at}"));
@@ -72,6 +72,8 @@ async fn one_revision_and_one_sign_off_win_and_no_run_follows_a_revocation(app: 
             app.database.texts("SELECT id FROM runs ORDER BY id").await,
             when_revoked
         );
+        made += answered.load(SeqCst);
+        assert_eq!(when_revoked.len(), made, "a refused run is on record");
     }
     let verified = app.command(&["audit", "verify", "--replay"], "");
     assert!(verified.status.success(), "{verified:?}");
@@ -97,25 +99,4 @@ async fn runs_that_share_a_commit_keep_their_own_keys(app: TestApp) {
         );
     }
     assert_eq!(app.database.texts("SELECT id FROM runs").await.len(), 7);
-}
-
-async fn each_job_is_done_once(app: TestApp) {
-    let twin = app.twin();
-    let agents = on_each([&app, &twin]);
-    let source = agents[0].upload("terms.txt", TERMS).await;
-    let draft = async |at: usize| {
-        let (name, agent) = (format!("draft-{at}"), &agents[at % 2]);
-        let begun = agent
-            .post("/draftings", json!({"name": name, "source_sha256": source}))
-            .await;
-        let path = format!("/draftings/{}", begun.expect(202)["id"]);
-        let ended = async || {
-            Some(agent.get(&path).await.expect(200)).filter(|it| !it["ended_at"].is_null())
-        };
-        assert_eq!(eventually(ended).await["state"], "succeeded");
-        assert_eq!(agent.draft(&name).await["revision"], 1);
-    };
-    for round in 0..rounds(1, 25) {
-        join_all((round * 4..round * 4 + 4).map(&draft)).await;
-    }
 }
