@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::composition;
 use crate::criteria;
 use crate::diff;
-use crate::files::Files;
+use crate::files::{Files, is_data};
+pub use crate::files::{is_note, plain_lines};
 use crate::kind::Kind;
 use crate::rules::block::{Block, NoBlock};
 use crate::yaml;
@@ -117,12 +118,6 @@ fn documents(frozen: &Files, candidate: &Files) -> (Files, Files) {
     (frozen, aligned)
 }
 
-pub fn is_note(path: &str) -> bool {
-    [".md", ".markdown", ".txt"]
-        .iter()
-        .any(|it| path.to_lowercase().ends_with(it))
-}
-
 fn differ_in_layout_only(path: &str, a: &str, b: &str) -> bool {
     let filled = |text| {
         str::lines(text)
@@ -131,17 +126,7 @@ fn differ_in_layout_only(path: &str, a: &str, b: &str) -> bool {
     };
     // Within a YAML string, a blank line is part of the value.
     let value = |text| yaml::parse(path, text).root.map(|it| it.to_json());
-    let is_data = [".yaml", ".yml", ".json"]
-        .iter()
-        .any(|it| path.to_lowercase().ends_with(it));
-    a == b || filled(a).eq(filled(b)) && (!is_data || value(a) == value(b))
-}
-
-/// Without a byte-order mark, and with `\n` to end each line. A lone `\r` among other line ends
-/// stays, since some readers would take what follows it for part of a comment.
-pub fn plain_lines(text: &str) -> String {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n")
+    a == b || filled(a).eq(filled(b)) && (!is_data(path) || value(a) == value(b))
 }
 
 #[cfg(test)]

@@ -106,6 +106,25 @@ fn path_fault(path: &str) -> Option<&'static str> {
     }
 }
 
+pub fn is_note(path: &str) -> bool {
+    [".md", ".markdown", ".txt"]
+        .iter()
+        .any(|it| path.to_lowercase().ends_with(it))
+}
+
+pub(crate) fn is_data(path: &str) -> bool {
+    [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|it| path.to_lowercase().ends_with(it))
+}
+
+/// Without a byte-order mark, and with `\n` to end each line. A lone `\r` among other line ends
+/// stays, since some readers would take what follows it for part of a comment.
+pub fn plain_lines(text: &str) -> String {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n")
+}
+
 /// Bytes that are neither UTF-8 nor UTF-16 with its byte-order mark.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line} is not valid UTF-8; save the file as UTF-8 text")]

@@ -2,8 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::drift::plain_lines;
-use crate::files::Files;
+use crate::files::{Files, is_data, plain_lines};
 use crate::wording::list;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -114,12 +113,6 @@ pub(super) fn is_provenance(path: &str) -> bool {
 
 fn is_annex(path: &str) -> bool {
     is_test(path) || is_provenance(path)
-}
-
-pub(super) fn is_data(path: &str) -> bool {
-    [".yaml", ".yml", ".json"]
-        .iter()
-        .any(|it| path.to_lowercase().ends_with(it))
 }
 
 /// Each fence tagged `starlark`, with the line on which it opens.

@@ -5,7 +5,7 @@ use super::outline::Outline;
 use super::sandbox::{self, Cause, MAX_BLOCK_BYTES};
 use super::{Rules, cases, comment};
 use crate::decision::annex;
-use crate::files::Files;
+use crate::files::{Files, is_data};
 use crate::finding::Finding;
 use crate::policy::Malformed;
 
@@ -27,7 +27,7 @@ pub fn compile(files: &Files) -> Result<Rules, Malformed> {
         } else {
             claims.extend(comment::claim(path, text, block.as_ref().ok()));
             let holds_block = block.as_ref().is_ok_and(|it| it.file == *path);
-            findings.extend((block::is_data(path) && !holds_block).then(|| stray(path)));
+            findings.extend((is_data(path) && !holds_block).then(|| stray(path)));
         }
     }
     findings.extend(cases::too_many(&tests));
