@@ -29,6 +29,8 @@ mod workflow;
 
 use std::any::Any;
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexMap;
 
@@ -73,7 +75,10 @@ pub struct Decision {
     /// Remarks on files that have no effect on a run.
     idle_files: Vec<Finding>,
     /// Built when it is first asked for outputs alone.
-    direct: std::sync::OnceLock<Option<run::direct::Direct>>,
+    direct: OnceLock<Option<run::direct::Direct>>,
+    /// Of the latest run. A budget alone would not do: the first run builds the indexes, and an
+    /// expression is paid for only once it has been worked out.
+    was_brief: AtomicBool,
 }
 
 impl Decision {
@@ -117,6 +122,19 @@ impl Decision {
         check::check_grounds(self, source)
     }
 
+    fn trace(
+        &self,
+        case: &Case<'_>,
+        source: Option<&Source>,
+        work: &mut run::Work,
+    ) -> Result<Outcome, CaseError> {
+        let ran = run::run(self, case, source, work);
+        (self.was_brief).store(ran.is_ok() && work.is_brief(), Ordering::Relaxed);
+        let (conclusion, steps) = ran?;
+        let trace = serde_json::json!(steps);
+        Ok(Outcome { conclusion, trace })
+    }
+
     /// The paths of the facts and results that tables and expressions read.
     fn paths_read(&self) -> impl Iterator<Item = Path> {
         let by_tables = self.tables.iter().flat_map(|it| it.reads.keys().cloned());
@@ -144,10 +162,18 @@ impl Policy for Decision {
     }
 
     fn evaluate(&self, case: &Case<'_>, source: Option<&Source>) -> Result<Outcome, CaseError> {
-        let mut work = run::Work::new(limits::MAX_RUN_STEPS);
-        let (conclusion, steps) = run::run(self, case, source, &mut work)?;
-        let trace = serde_json::json!(steps);
-        Ok(Outcome { conclusion, trace })
+        self.trace(case, source, &mut run::Work::new(limits::MAX_RUN_STEPS))
+    }
+
+    fn evaluate_briefly(
+        &self,
+        case: &Case<'_>,
+        source: Option<&Source>,
+    ) -> Option<Result<Outcome, CaseError>> {
+        let mut work = run::Work::new(run::BRIEF_STEPS);
+        let outcome =
+            (self.was_brief.load(Ordering::Relaxed)).then(|| self.trace(case, source, &mut work));
+        outcome.filter(|_| !work.is_spent())
     }
 
     fn conclude(&self, case: &Case<'_>) -> Result<Conclusion, CaseError> {

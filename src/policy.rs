@@ -42,6 +42,15 @@ pub trait Policy: Any + Send + Sync {
     /// Evaluates one case. The source only lends the trace its clause ids.
     fn evaluate(&self, case: &Case<'_>, source: Option<&Source>) -> Result<Outcome, CaseError>;
 
+    /// What `evaluate` gives, or `None` where that might hold a thread for long.
+    fn evaluate_briefly(
+        &self,
+        _: &Case<'_>,
+        _: Option<&Source>,
+    ) -> Option<Result<Outcome, CaseError>> {
+        None
+    }
+
     /// What `evaluate` concludes, for those who need no trace.
     fn conclude(&self, case: &Case<'_>) -> Result<Conclusion, CaseError> {
         Ok(self.evaluate(case, None)?.conclusion)

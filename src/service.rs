@@ -16,6 +16,7 @@ pub mod drafting;
 pub mod drafts;
 mod error;
 mod events;
+mod fresh;
 pub mod gate;
 pub mod handover;
 pub mod impact;

@@ -38,6 +38,7 @@ pub(super) fn compile(files: &Files) -> Result<Decision, Malformed> {
         read_as_output: BTreeSet::new(),
         idle_files: layout.idle_files(),
         direct: Default::default(),
+        was_brief: Default::default(),
     };
     decision.judgements = judgement::gather(&decision, &mut report);
     decision.supplied = facts::supplied_keys(&decision);

@@ -32,6 +32,8 @@ use matching::{Frame, Verdict};
 
 /// What it costs to put one cell, value or node into a trace.
 const TRACE_STEPS: usize = 20;
+/// A run of no more than this is over sooner than it could be handed to another thread and back.
+pub(super) const BRIEF_STEPS: usize = 10_000;
 
 /// A budget of steps, so that no draft can hold the service for long.
 pub(super) struct Work {
@@ -46,6 +48,10 @@ impl Work {
 
     pub fn is_spent(&self) -> bool {
         self.used > self.limit
+    }
+
+    pub fn is_brief(&self) -> bool {
+        self.used <= BRIEF_STEPS
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), CaseError> {

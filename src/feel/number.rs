@@ -38,6 +38,28 @@ pub enum Rounding {
 
 /// Reads `-12.50`, `.5` or `1e3`. `None` if the text is not a number or cannot be held exactly.
 pub fn parse_number(text: &str) -> Option<Decimal> {
+    parse_short(text).or_else(|| parse_any(text))
+}
+
+/// Nearly every number is a few plain digits, which need no wide arithmetic.
+fn parse_short(text: &str) -> Option<Decimal> {
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    if digits.len() > 18 || !digits.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut mantissa, mut scale) = (0_i64, 0);
+    for (at, byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => mantissa = mantissa * 10 + i64::from(byte - b'0'),
+            b'.' if scale == 0 => scale = digits.len() - 1 - at,
+            _ => return None,
+        }
+    }
+    let sign = if digits.len() < text.len() { -1 } else { 1 };
+    Some(Decimal::new(sign * mantissa, scale as u32))
+}
+
+fn parse_any(text: &str) -> Option<Decimal> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let (digits, exponent) = match unsigned.split_once(['e', 'E']) {
         Some((digits, exponent)) => (digits, exponent.parse::<i64>().ok()?),
@@ -350,4 +372,35 @@ fn fractional_power(base: Decimal, exponent: Decimal) -> Result<Wide, EvalError>
 pub fn whole(number: Decimal) -> Option<i64> {
     let integer = i64::try_from(number).ok()?;
     (number.is_integer() && integer != i64::MIN).then_some(integer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_number_is_read_to_the_same_digits_either_way() {
+        let mut texts = vec![String::new(), "99999999999999".to_owned()];
+        let mut read = 0;
+        for _ in 0..6 {
+            let longer = |text: &String| {
+                "-.07e"
+                    .chars()
+                    .map(|it| format!("{text}{it}"))
+                    .collect::<Vec<_>>()
+            };
+            texts = texts.iter().flat_map(longer).collect();
+            for text in &texts {
+                if let Some(short) = parse_short(text) {
+                    assert_eq!(
+                        Some(short.serialize()),
+                        parse_any(text).map(|it| it.serialize()),
+                        "{text}"
+                    );
+                    read += 1;
+                }
+            }
+        }
+        assert!(read > 500, "{read}");
+    }
 }

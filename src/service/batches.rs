@@ -242,18 +242,16 @@ impl Service {
             failed: work.done.iter().filter(|(_, run)| run.is_none()).count() as i64,
         };
         let made = Vec::from_iter(work.done.iter().filter_map(|(_, run)| run.as_ref()));
-        let mut tx = self.begin_runs(made).await?;
-        let mut stands = tx.insert_batch(permit.draft_id(), &batch).await?;
-        for (row, run) in &work.done {
-            if let Some(run) = run {
-                stands = stands && runs::insert(&mut tx, &permit, run).await?;
-            }
-            if !stands {
-                return Err(gate::not_signed_off(format!(
-                    "Revision {} of {name} ceased to be in force while the batch ran, so nothing was recorded.",
-                    batch.revision
-                )));
-            }
+        let mut tx = self.begin_runs(&made).await?;
+        if !tx.insert_batch(permit.draft_id(), &batch).await?
+            || !runs::insert(&mut tx, &permit, &made).await?
+        {
+            return Err(gate::not_signed_off(format!(
+                "Revision {} of {name} ceased to be in force while the batch ran, so nothing was recorded.",
+                batch.revision
+            )));
+        }
+        for (row, _) in &work.done {
             tx.insert_batch_row(&batch.id, row).await?;
         }
         let id = repeat::commit(tx, caller, batch.id).await?;

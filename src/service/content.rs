@@ -7,6 +7,7 @@ use quick_cache::sync::Cache;
 
 use super::amendments::SourceUpdate;
 use super::caller::Caller;
+use super::fresh::Fresh;
 use super::gate::Signed;
 use super::sources::PinnedSource;
 use super::{Error, Result, Service, drafts};
@@ -16,6 +17,7 @@ use crate::party::Scope;
 use crate::policy::{Policy, RulePlace};
 use crate::review::anchor::Places;
 use crate::source::Source;
+use crate::store::access::Token;
 use crate::store::drafts::{Draft, Revision};
 
 /// A revision's files, checked against its digest.
@@ -122,6 +124,10 @@ pub(super) struct Caches {
     pub amendments: Shelf<Arc<Amendment>>,
     /// By draft, revision and upload.
     pub source_updates: Shelf<Arc<SourceUpdate>>,
+    /// By the secret's hash.
+    pub tokens: Fresh<Option<Token>>,
+    /// By name.
+    pub drafts: Fresh<Arc<Draft>>,
 }
 
 impl Error {

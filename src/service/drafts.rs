@@ -192,7 +192,7 @@ impl Service {
             let mut conn = self.store.read().await?;
             let limit = paging.rows_to_fetch();
             for summary in conn.inbox(person.name(), offset, limit).await? {
-                let standing = Standing::read(&mut conn, &summary.draft.name).await?;
+                let standing = Standing::of(&mut conn, summary.draft.clone()).await?;
                 awaited.push(Awaited { summary, standing });
             }
         }

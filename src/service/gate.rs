@@ -35,6 +35,11 @@ impl Permit {
     pub fn signed(&self) -> &Arc<Signed> {
         &self.signed
     }
+
+    /// The same for two permits exactly when they are for one revision.
+    pub(super) fn key(&self) -> (DraftId, i64) {
+        (self.draft_id, self.signed.revision)
+    }
 }
 
 pub(super) const NOT_SIGNED_OFF: &str = "not_signed_off";
@@ -71,7 +76,12 @@ impl Service {
 
     /// What is in force is read from the database every time, so a revocation on any server holds.
     pub(super) async fn permit(&self, name: &str, wanted: Option<i64>) -> Result<Permit> {
-        let draft = drafts::find(&mut self.store.read().await?, name).await?;
+        let find = async {
+            Ok(drafts::find(&mut self.store.read().await?, name)
+                .await?
+                .into())
+        };
+        let draft: Arc<Draft> = self.caches.drafts.read(name, find).await?;
         let number = match (draft.in_force, wanted) {
             (None, _) => {
                 return Err(not_signed_off(format!(

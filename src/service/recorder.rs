@@ -49,16 +49,26 @@ impl Recorder {
         queue.waiting.retain(|(_, reply)| !reply.is_closed());
         let size = queue.waiting.len().min(MAX_GROUP);
         queue.is_served = size > 0;
-        (size > 0).then(|| queue.waiting.drain(..size).unzip())
+        let mut group = Vec::from_iter(queue.waiting.drain(..size));
+        drop(queue);
+        group.sort_by_cached_key(|(entry, _)| entry.permit.key());
+        (size > 0).then(|| group.into_iter().unzip())
     }
 }
 
-async fn write(tx: &mut Tx, entry: &Entry) -> Result<bool> {
-    let inserted = runs::insert(tx, &entry.permit, &entry.run).await?;
-    if inserted {
+fn runs_of(entries: &[Entry]) -> Vec<&Run> {
+    entries.iter().map(|entry| &entry.run).collect()
+}
+
+/// The entries are all for one revision.
+async fn write(tx: &mut Tx, entries: &[Entry]) -> Result<bool> {
+    if !runs::insert(tx, &entries[0].permit, &runs_of(entries)).await? {
+        return Ok(false);
+    }
+    for entry in entries {
         repeat::remember(tx, &entry.caller, &entry.run.summary.id).await?;
     }
-    Ok(inserted)
+    Ok(true)
 }
 
 impl Service {
@@ -116,13 +126,15 @@ impl Service {
     /// Says which runs were inserted. After an inner error nothing was written. After an outer one
     /// that is not known, so nothing may be tried again.
     async fn commit_group(&self, group: &[Entry]) -> Result<Result<Vec<bool>>> {
-        let mut tx = self
-            .begin_runs(Vec::from_iter(group.iter().map(|it| &it.run)))
-            .await?;
+        let mut tx = self.begin_runs(&runs_of(group)).await?;
         let mut inserted = Vec::with_capacity(group.len());
-        for entry in group {
-            match write(&mut tx, entry).instrument(entry.span.clone()).await {
-                Ok(it) => inserted.push(it),
+        let alike = Vec::from_iter(group.chunk_by(|a, b| a.permit.key() == b.permit.key()));
+        for entries in alike {
+            match write(&mut tx, entries)
+                .instrument(entries[0].span.clone())
+                .await
+            {
+                Ok(it) => inserted.resize(inserted.len() + entries.len(), it),
                 Err(error) => return Ok(Err(error)),
             }
         }

@@ -52,13 +52,21 @@ pub(super) fn record(conclusion: Conclusion) -> (RunStatus, Option<Value>, Vec<Q
     }
 }
 
-/// Evaluates off the request threads, but without queueing behind checks.
+/// A long evaluation leaves the request threads, but does not queue behind checks.
 pub(super) async fn evaluate(
     content: &Content,
     inputs: &Value,
     function: Option<&str>,
     answers: Answers,
 ) -> Result<Result<Outcome, CaseError>> {
+    let case = Case {
+        inputs,
+        function,
+        answers: &answers,
+    };
+    if let Some(outcome) = content.policy.evaluate_briefly(&case, content.source()) {
+        return Ok(outcome);
+    }
     let (content, inputs, function) =
         (content.clone(), inputs.clone(), function.map(str::to_owned));
     let work = move || {
@@ -102,24 +110,28 @@ pub(super) fn new_run(
     }
 }
 
-/// Records a run, and tells of it if it waits. Gives `false` if its revision is no longer in force.
-pub(super) async fn insert(tx: &mut Tx, permit: &Permit, run: &Run) -> Result<bool> {
-    let (inserted, run) = (tx.insert_run(permit, run).await?, &run.summary);
-    if inserted && run.status == RunStatus::AwaitingJudgement {
-        let waiting = Happening::RunAwaiting {
-            run: run.id.clone(),
-            caller: run.caller.clone(),
-        };
-        events::emit(tx, &run.draft, run.revision, waiting).await?;
+/// Records runs, and tells of those that wait. Gives `false` if their revision is no longer in force.
+pub(super) async fn insert(tx: &mut Tx, permit: &Permit, runs: &[&Run]) -> Result<bool> {
+    if !tx.insert_runs(permit, runs).await? {
+        return Ok(false);
     }
-    Ok(inserted)
+    for Run { summary: run, .. } in runs {
+        if run.status == RunStatus::AwaitingJudgement {
+            let waiting = Happening::RunAwaiting {
+                run: run.id.clone(),
+                caller: run.caller.clone(),
+            };
+            events::emit(tx, &run.draft, run.revision, waiting).await?;
+        }
+    }
+    Ok(true)
 }
 
 impl Service {
     /// A run that waits makes an event, and events take turns.
-    pub(super) async fn begin_runs(&self, runs: impl IntoIterator<Item = &Run>) -> Result<Tx> {
+    pub(super) async fn begin_runs(&self, runs: &[&Run]) -> Result<Tx> {
         let waits = runs
-            .into_iter()
+            .iter()
             .any(|it| it.summary.status == RunStatus::AwaitingJudgement);
         Ok(match waits {
             true => self.store.write().await?,

@@ -32,7 +32,7 @@ impl Standing {
         Self::of(conn, draft).await
     }
 
-    async fn of(conn: &mut Conn, draft: Draft) -> Result<Self> {
+    pub(super) async fn of(conn: &mut Conn, draft: Draft) -> Result<Self> {
         let latest = drafts::find_revision(conn, &draft, draft.latest).await?;
         let reviews = conn.list_reviews(draft.id).await?;
         let mut verdicts: Vec<(Party, Verdict)> = Vec::new();

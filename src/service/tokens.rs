@@ -145,12 +145,9 @@ impl Service {
     }
 
     pub async fn authenticate_token(&self, token: &str) -> Result<Caller> {
-        let found = self
-            .store
-            .read()
-            .await?
-            .find_working_token(&secret::hash(token))
-            .await?;
+        let hash = secret::hash(token);
+        let find = async { Ok(self.store.read().await?.find_working_token(&hash).await?) };
+        let found = self.caches.tokens.read(&hash, find).await?;
         let token = found.ok_or_else(|| {
             Error::new(
                 Refusal::Unauthenticated,

@@ -12,7 +12,7 @@ use crate::review::Status;
 use crate::review::round::Progress;
 use crate::time::Time;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DraftId(pub(super) i64);
 
 #[derive(Debug, Clone, FromRow)]
@@ -176,10 +176,18 @@ impl Conn {
     ) -> Result<Vec<DraftSummary>> {
         select_summaries!(
             "turns.since",
-            "JOIN turns ON turns.draft_id = drafts.id
-             WHERE party = $1 OR (party = '*' AND NOT EXISTS (
-                 SELECT 1 FROM sign_offs WHERE sign_offs.draft_id = drafts.id AND revision = latest AND signer = $2))
-             ORDER BY turns.since LIMIT $3 OFFSET $4"
+            // Each half is read in the order of its index, and no further than the page needs.
+            "JOIN (
+                 SELECT * FROM (
+                     SELECT draft_id, since FROM turns WHERE party = $1 ORDER BY since LIMIT $3 + $4) AS own
+                 UNION ALL
+                 SELECT * FROM (
+                     SELECT draft_id, since FROM turns WHERE party = '*' AND NOT EXISTS (
+                         SELECT 1 FROM sign_offs WHERE sign_offs.draft_id = turns.draft_id AND signer = $2
+                         AND revision = (SELECT latest FROM drafts WHERE id = turns.draft_id))
+                     ORDER BY since LIMIT $3 + $4) AS anyones
+                 ORDER BY since LIMIT $3 OFFSET $4) AS turns ON turns.draft_id = drafts.id
+             ORDER BY turns.since"
         )
         .bind(Party::person(person))
         .bind(person)

@@ -1,5 +1,7 @@
 //! Recorded runs.
 
+use std::sync::LazyLock;
+
 use serde::Serialize;
 use serde_json::Value;
 use sqlx::FromRow;
@@ -222,26 +224,55 @@ impl Tx {
     /// Promise 1: records a run, which takes the gate's permit. Gives `false`, and records nothing,
     /// if the permitted revision has ceased to be in force since the permit was given.
     pub async fn insert_run(&mut self, permit: &Permit, run: &Run) -> Result<bool> {
-        let summary = &run.summary;
-        let inserted = sql(
-            "INSERT INTO runs (id, draft_id, revision, digest, caller, entry_point, status, started_at, inputs,
-                               outputs, questions, trace)
-             SELECT $1, id, in_force, $4, $5, $6, $7, $8, $9, $10, $11, $12 FROM drafts WHERE id = $2 AND in_force = $3",
-        )
-        .bind(&summary.id)
-        .bind(permit.draft_id())
-        .bind(permit.signed().revision)
-        .bind(&permit.signed().digest)
-        .bind(&summary.caller)
-        .bind(&run.function)
-        .bind(summary.status)
-        .bind(summary.started_at)
-        .bind_json(&run.inputs.0)
-        .bind_optional_json(summary.outputs.as_deref())
-        .bind_json(&run.questions.0)
-        .bind_json(&run.trace.0)
-        .execute(self)
-        .await?;
-        Ok(inserted == 1)
+        self.insert_runs(permit, &[run]).await
+    }
+
+    /// As [`Self::insert_run`], for runs of one revision: all are recorded, or none.
+    pub async fn insert_runs(&mut self, permit: &Permit, runs: &[&Run]) -> Result<bool> {
+        for runs in runs.chunks(RUNS_PER_INSERT) {
+            let mut query = sql(INSERTS[runs.len() - 1].as_str())
+                .bind(permit.draft_id())
+                .bind(permit.signed().revision)
+                .bind(&permit.signed().digest);
+            for run in runs {
+                query = query
+                    .bind(&run.summary.id)
+                    .bind(&run.summary.caller)
+                    .bind(&run.function)
+                    .bind(run.summary.status)
+                    .bind(run.summary.started_at)
+                    .bind_json(&run.inputs.0)
+                    .bind_optional_json(run.summary.outputs.as_deref())
+                    .bind_json(&run.questions.0)
+                    .bind_json(&run.trace.0);
+            }
+            // What is in force cannot change under the lock, so only the first can find nothing.
+            if query.execute(self).await? == 0 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
+
+/// A trip to the database costs more than a row, so rows travel together.
+const RUNS_PER_INSERT: usize = 16;
+
+/// The statement that inserts one run, then the one for two, and so on.
+static INSERTS: LazyLock<[String; RUNS_PER_INSERT]> = LazyLock::new(|| {
+    const SHARED: usize = 3;
+    const OWN: usize = 9;
+    let row = |run: usize| {
+        let parameters = (1..=OWN).map(|column| format!("${}", SHARED + run * OWN + column));
+        format!("({})", Vec::from_iter(parameters).join(", "))
+    };
+    std::array::from_fn(|last| {
+        format!(
+            "INSERT INTO runs (draft_id, revision, digest,
+                               id, caller, entry_point, status, started_at, inputs, outputs, questions, trace)
+             SELECT drafts.id, in_force, $3, made.* FROM drafts CROSS JOIN (VALUES {}) AS made
+             WHERE drafts.id = $1 AND in_force = $2",
+            Vec::from_iter((0..=last).map(row)).join(", ")
+        )
+    })
+});

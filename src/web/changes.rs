@@ -92,6 +92,13 @@ async fn show_changes(
         service.record_visit(&person, &name, to).await?;
     }
     let impact = Headline::new(&name, &service.impact(&caller, &name, Some(to)).await?);
+    let amendment = match (&comparison.before.pinned, &comparison.after.pinned) {
+        (Some(old), Some(new)) if old.upload.sha256 != new.upload.sha256 => {
+            let (old, new) = (&old.upload.sha256, &new.upload.sha256);
+            Some(service.amendment(&caller, old, new).await?)
+        }
+        _ => None,
+    };
     let page = query.optional("page")?.unwrap_or(1);
     let text_page = query.optional("text_page")?.unwrap_or(1);
     let unfolded = query.has("unchanged");
@@ -109,7 +116,9 @@ async fn show_changes(
             unfolded,
             page,
         };
-        let (headings, grids, pager) = layout.arrange(sheets(&comparison, &earlier, &later))?;
+        let mut sheets = sheets(&comparison, &earlier, &later);
+        sheets.extend(amendment.map(|it| source_words(&comparison, &it)));
+        let (headings, grids, pager) = layout.arrange(sheets)?;
         let (files, text_pager) = text::page(
             &comparison.before.files,
             &comparison.after.files,
@@ -186,26 +195,25 @@ fn sheets(comparison: &Comparison, earlier: &DraftView, later: &DraftView) -> Ve
         origin(later, after),
     );
     sheets.extend([unmapped, origin]);
-    if let (Some(old), Some(new)) = (&before.pinned, &after.pinned)
-        && old.upload.sha256 != new.upload.sha256
-    {
-        // A clause is the same row under its new number, and a reused number is not.
-        let amendment = Amendment::between(&old.source, &new.source);
-        let mut old_clauses = clauses(before);
-        for row in &mut old_clauses.rows {
-            let id = amendment
-                .carry(&row.label)
-                .map_or_else(|| format!("removed {}", row.label), str::to_owned);
-            (row.identity.rule, row.identity.text) = (id.clone(), id);
-        }
-        sheets.push(SheetChange::new(
-            "The words of the source",
-            "clause",
-            old_clauses,
-            clauses(after),
-        ));
-    }
     sheets
+}
+
+fn source_words(comparison: &Comparison, amendment: &Amendment) -> SheetChange {
+    // A clause is the same row under its new number, and a reused number is not.
+    let mut old_clauses = clauses(&comparison.before);
+    for row in &mut old_clauses.rows {
+        let id = amendment
+            .carry(&row.label)
+            .map_or_else(|| format!("removed {}", row.label), str::to_owned);
+        (row.identity.rule, row.identity.text) = (id.clone(), id);
+    }
+    let new_clauses = clauses(&comparison.after);
+    SheetChange::new(
+        "The words of the source",
+        "clause",
+        old_clauses,
+        new_clauses,
+    )
 }
 
 fn origin(view: &DraftView, content: &Content) -> Sheet {

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::precedence::literals;
 use super::region::{Atoms, Region};
 use super::search::{self, Live};
 use super::space::{FAILS, MATCHES, Side, Space};
 use super::syntax::{self, Term};
 use super::{Budget, Unfinished};
+use crate::decision::run::tally::literals;
 use crate::decision::run::tally::{Clash, Row, Tally};
 use crate::decision::{HitPolicy, OutputCell, Table};
 use crate::feel::Value;

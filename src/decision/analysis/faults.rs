@@ -167,10 +167,9 @@ impl Audit<'_, '_> {
         if self.table.default.is_some() || Tally::of_nothing(self.table).is_some() {
             return Ok(());
         }
-        let (everything, rules) = (Region::default(), search::possible(self.rules));
         let Cover {
             holes, finished, ..
-        } = search::cover(self.space, &everything, rules, MAX_PIECES, self.budget);
+        } = search::gaps(self.space, &self.index, MAX_PIECES, self.budget);
         for hole in merge::gather(self.space, holes) {
             let words = self.space.describe_all(&hole);
             let mut pieces = hole.iter().take(PIECES_TRIED);
@@ -215,6 +214,9 @@ impl Audit<'_, '_> {
         };
         let mut tried = 0;
         for (later, region) in search::possible(self.rules) {
+            if self.index.is_apart(later) {
+                continue;
+            }
             let clashes = |other: usize| outputs.is_empty() || outputs[other] != outputs[later];
             for (earlier, other) in self.index.meeting(region, later, clashes, self.budget)? {
                 let Some(shared) = region.and(other) else {
@@ -285,7 +287,7 @@ impl Audit<'_, '_> {
         precedence: &Precedence,
     ) -> Result<Option<Vec<usize>>, Unfinished> {
         let count = precedence.rivals(rule);
-        if count == 0 {
+        if count == 0 || (count <= rule && self.index.is_apart(rule)) {
             return Ok(None);
         }
         let wins = |other| precedence.beats(other, rule);
@@ -299,11 +301,7 @@ impl Audit<'_, '_> {
                 )
             });
             let corner = Region::of(corner).unwrap_or_default();
-            if self
-                .index
-                .meeting(&corner, count, wins, self.budget)?
-                .is_empty()
-            {
+            if !self.index.meets_any(&corner, count, wins, self.budget)? {
                 return Ok(None);
             }
         }

@@ -6,12 +6,16 @@ use super::{Budget, Unfinished};
 
 /// Neighbouring atoms share a bitset past this many, which bounds the memory for each axis.
 const MAX_BUCKETS: usize = 64;
+/// Knowing which rules are apart only saves work, so it has a budget of its own, and a small one.
+const APART_STEPS_PER_RULE: usize = 400;
 
 type Bits = Vec<u64>;
 
 pub struct Index<'a> {
     rules: &'a [Option<Region>],
     axes: Vec<Buckets>,
+    /// For as many rules as there were steps for.
+    apart: Vec<bool>,
 }
 
 struct Buckets {
@@ -59,10 +63,23 @@ impl<'a> Index<'a> {
     pub fn new(space: &Space<'_>, rules: &'a [Option<Region>]) -> Self {
         let axes = space.axes[..space.quantities()].iter().enumerate();
         let axes = axes.map(|(at, axis)| Buckets::new(rules, at, axis.atoms.len()));
-        Self {
+        let mut index = Self {
             rules,
             axes: axes.collect(),
-        }
+            apart: Vec::new(),
+        };
+        let mut budget = Budget(rules.len() * APART_STEPS_PER_RULE);
+        let is_apart = |(at, rule): (usize, &Option<Region>)| match rule {
+            Some(rule) => Some(!index.meets_any(rule, at, |_| true, &mut budget).ok()?),
+            None => Some(true),
+        };
+        index.apart = rules.iter().enumerate().map_while(is_apart).collect();
+        index
+    }
+
+    /// Whether the rule is known to share no case with an earlier one. So no two such rules meet.
+    pub fn is_apart(&self, rule: usize) -> bool {
+        self.apart.get(rule) == Some(&true)
     }
 
     /// The `wanted` rules, among the first `count`, that share a case with the region.
@@ -71,6 +88,28 @@ impl<'a> Index<'a> {
         region: &Region,
         count: usize,
         wanted: impl Fn(usize) -> bool,
+        budget: &mut Budget,
+    ) -> Result<Vec<(usize, &'a Region)>, Unfinished> {
+        self.search(region, count, wanted, usize::MAX, budget)
+    }
+
+    /// Whether [`Self::meeting`] would find any.
+    pub fn meets_any(
+        &self,
+        region: &Region,
+        count: usize,
+        wanted: impl Fn(usize) -> bool,
+        budget: &mut Budget,
+    ) -> Result<bool, Unfinished> {
+        Ok(!self.search(region, count, wanted, 1, budget)?.is_empty())
+    }
+
+    fn search(
+        &self,
+        region: &Region,
+        count: usize,
+        wanted: impl Fn(usize) -> bool,
+        limit: usize,
         budget: &mut Budget,
     ) -> Result<Vec<(usize, &'a Region)>, Unfinished> {
         let mut near = vec![u64::MAX; count.div_ceil(64)];
@@ -96,6 +135,9 @@ impl<'a> Index<'a> {
                     && let Some(other) = self.rules[rule].as_ref().filter(|it| it.meets(region))
                 {
                     found.push((rule, other));
+                    if found.len() == limit {
+                        return Ok(found);
+                    }
                 }
             }
         }

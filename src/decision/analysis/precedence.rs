@@ -1,7 +1,7 @@
 //! Which rule decides where several match.
 
-use crate::decision::run::tally::{self, Row};
-use crate::decision::{HitPolicy, OutputCell, Rule, Table};
+use crate::decision::run::tally::{self, Row, literals};
+use crate::decision::{HitPolicy, Rule, Table};
 
 pub enum Precedence {
     None,
@@ -39,13 +39,4 @@ impl Precedence {
             },
         }
     }
-}
-
-/// A row's values, unless it has a formula.
-pub fn literals(then: &[OutputCell]) -> Option<Row> {
-    let literal = |cell: &OutputCell| match cell {
-        OutputCell::Literal(value) => Some(value.clone()),
-        OutputCell::Formula(_) => None,
-    };
-    then.iter().map(literal).collect()
 }

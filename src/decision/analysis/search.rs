@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::index::Index;
 use super::region::{Atoms, Region};
 use super::space::Space;
 use super::{Budget, Unfinished};
@@ -100,6 +101,44 @@ pub fn cover<'a>(
     limit: usize,
     budget: &mut Budget,
 ) -> Cover {
+    search(space, region, rules, |_, _| false, limit, budget)
+}
+
+/// As [`cover`], of every case by a whole table, but it may not name all the rules that cover.
+pub fn gaps(space: &Space<'_>, index: &Index<'_>, limit: usize, budget: &mut Budget) -> Cover {
+    let rules = possible(&space.sides[0].rules);
+    let is_full = |region: &Region, rules: &[Live]| {
+        let apart = rules.iter().filter(|rule| index.is_apart(rule.tag));
+        fill(space, region, apart) == Some(true)
+    };
+    search(space, &Region::default(), rules, is_full, limit, budget)
+}
+
+/// Rules that do not meet leave no hole in a region if their sizes add up to its size. `None` if
+/// it is too large to count.
+fn fill<'a>(
+    space: &Space<'_>,
+    region: &Region,
+    rules: impl Iterator<Item = &'a Live>,
+) -> Option<bool> {
+    let (mut lengths, mut whole) = (Vec::new(), 1_usize);
+    for (at, axis) in space.axes.iter().enumerate() {
+        lengths.push(region.on(at).map_or(axis.atoms.len(), Atoms::len));
+        whole = whole.checked_mul(lengths[at])?;
+    }
+    let narrow = |size, (axis, atoms): &(usize, Atoms)| size / lengths[*axis] * atoms.len();
+    let sizes = rules.map(|rule| rule.rest.limits().iter().fold(whole, narrow));
+    Some(sizes.sum::<usize>() == whole)
+}
+
+fn search<'a>(
+    space: &Space<'_>,
+    region: &Region,
+    rules: impl IntoIterator<Item = (usize, &'a Region)>,
+    is_full: impl Fn(&Region, &[Live]) -> bool,
+    limit: usize,
+    budget: &mut Budget,
+) -> Cover {
     let live = |(tag, rule): (usize, &Region)| {
         Some(Live {
             rest: rule.within(region)?,
@@ -119,6 +158,9 @@ pub fn cover<'a>(
         // Naming a rule that is already named keeps the list short.
         if let Some(rule) = covering.min_by_key(|rule| !cover.by.contains(&rule.tag)) {
             cover.by.insert(rule.tag);
+            continue;
+        }
+        if is_full(&region, &rules) {
             continue;
         }
         let rests: Vec<&Region> = rules.iter().map(|rule| &rule.rest).collect();

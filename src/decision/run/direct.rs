@@ -7,9 +7,9 @@ use serde_json::{Map, Value as Json};
 
 use super::Work;
 use super::matching::Frame;
-use super::tally;
+use super::tally::{self, literals};
 use crate::decision::limits::MAX_RUN_STEPS;
-use crate::decision::{Decision, HitPolicy, Input, OutputCell, Table, ValueType};
+use crate::decision::{Decision, HitPolicy, Input, Table, ValueType};
 use crate::feel::ast::Test;
 use crate::feel::{Context, Notes, Type, Value};
 use crate::policy::Case;
@@ -30,14 +30,6 @@ fn key_of(input: &Input) -> Option<String> {
     let is_read_as_sent =
         *input.expression.ty() != Type::Date || input.domain.ty == ValueType::Date;
     (is_read_as_sent && input.question.is_none()).then_some(key)
-}
-
-fn literals(cells: &[OutputCell]) -> Option<Vec<Value>> {
-    let literal = |cell: &OutputCell| match cell {
-        OutputCell::Literal(value) => Some(value.clone()),
-        OutputCell::Formula(_) => None,
-    };
-    cells.iter().map(literal).collect()
 }
 
 fn find<'a>(inputs: &'a Map<String, Json>, key: &str) -> Option<&'a Json> {

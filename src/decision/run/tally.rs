@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::decision::{Aggregation, HitPolicy, Table};
+use crate::decision::{Aggregation, HitPolicy, OutputCell, Table};
 use crate::feel::{Context, Value};
 
 /// A rule's outputs, in column order.
@@ -118,4 +118,13 @@ fn sum(a: &Value, b: &Value) -> Option<Value> {
     let sum = a.checked_add(b)?;
     // Past 28 digits the addition rounds without saying so.
     (sum.checked_sub(a) == Some(b) && sum.checked_sub(b) == Some(a)).then_some(sum.into())
+}
+
+/// A row's values, unless it has a formula.
+pub fn literals(then: &[OutputCell]) -> Option<Row> {
+    let literal = |cell: &OutputCell| match cell {
+        OutputCell::Literal(value) => Some(value.clone()),
+        OutputCell::Formula(_) => None,
+    };
+    then.iter().map(literal).collect()
 }

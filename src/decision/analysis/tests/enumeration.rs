@@ -194,8 +194,8 @@ proptest! {
     fn findings_are_those_of_running_every_case(model in model()) {
         let decision = model.compile();
         let space = Space::new(&[(&decision, &decision.tables[0])]).unwrap();
-        let rules = search::possible(&space.sides[0].rules);
-        let holes = search::cover(&space, &Default::default(), rules, usize::MAX, &mut Budget::new()).holes;
+        let index = crate::decision::analysis::index::Index::new(&space, &space.sides[0].rules);
+        let holes = search::gaps(&space, &index, usize::MAX, &mut Budget::new()).holes;
         let holes = merge::gather(&space, holes);
         let out = |rule: usize| model.rules[rule].1;
         let (mut gap, mut clashes, mut deciding) = (false, BTreeSet::new(), BTreeSet::new());

@@ -1,21 +1,20 @@
 //! Times the splitting and drafting of a long policy, beside a plain Markdown parse of the same text.
 //!
 //! The policy is generated: lists, nested limbs, exceptions, tiers, tables, prose, discretion and
-//! narrative, in varied words. One a tenth of the size shows how the time grows. Run it with
-//! `cargo bench --bench drafting`.
+//! narrative, in varied words. One a tenth of the size shows how the time grows.
 
-use std::hint::black_box;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
-
+use anyhow::{Result, anyhow, ensure};
 use countersign::drafter::guard::{Drafted, Origin};
-use countersign::drafter::{self, Progress, Selection, Stage};
+use countersign::drafter::{self, Progress, Selection};
 use countersign::files::sha256;
 use countersign::source::Source;
+use pulldown_cmark::{Options, Parser};
 
-const RUNS: usize = 5;
+use crate::report;
+use crate::timing::{medians, time};
+
+const ROUNDS: usize = 3;
 const WORDS_PER_PAGE: usize = 500;
-const PROGRESS_EVERY: Duration = Duration::from_millis(250);
 
 /// `{who}` and `{what}` hold for a section. Every other slot is filled afresh, and `{n}` only rises.
 const PROVISIONS: [&str; 10] = [
@@ -57,18 +56,13 @@ const SLOTS: [(&str, &str); 8] = [
 
 #[derive(Default)]
 struct Author {
-    random: u64,
+    random: fastrand::Rng,
     number: usize,
     who: String,
     what: String,
 }
 
 impl Author {
-    fn below(&mut self, bound: usize) -> usize {
-        self.random = (self.random.wrapping_mul(6_364_136_223_846_793_005)).wrapping_add(1);
-        (self.random >> 33) as usize % bound
-    }
-
     fn fill(&mut self, pattern: &str) -> String {
         let Some((before, rest)) = pattern.split_once('{') else {
             return pattern.to_owned();
@@ -78,13 +72,13 @@ impl Author {
             "who" => self.who.clone(),
             "what" => self.what.clone(),
             "n" => {
-                self.number += 1 + self.below(60);
+                self.number += 1 + self.random.usize(..60);
                 self.number.to_string()
             }
             _ => {
                 let known = SLOTS.iter().find(|it| it.0 == slot);
                 let choices = Vec::from_iter(known.expect("the slot is listed").1.split('|'));
-                let choice = choices[self.below(choices.len())];
+                let choice = choices[self.random.usize(..choices.len())];
                 self.fill(choice)
             }
         };
@@ -95,8 +89,8 @@ impl Author {
         (self.who, self.what) = (self.fill("{person}"), self.fill("{benefit}"));
         self.number = 1;
         let mut text = format!("## {number} {}\n\n", self.fill("{topic} the {what}"));
-        for subsection in 1..=3 + self.below(6) {
-            let pattern = PROVISIONS[self.below(PROVISIONS.len())];
+        for subsection in 1..=3 + self.random.usize(..6) {
+            let pattern = PROVISIONS[self.random.usize(..PROVISIONS.len())];
             text += &format!("({subsection}) {}\n\n", self.fill(pattern));
         }
         text
@@ -105,6 +99,7 @@ impl Author {
 
 fn policy(pages: usize) -> String {
     let mut author = Author::default();
+    author.random.seed(1);
     let (mut text, mut words, mut sections) = (String::new(), 0, 0);
     while words < pages * WORDS_PER_PAGE {
         sections += 1;
@@ -118,64 +113,51 @@ fn policy(pages: usize) -> String {
     text
 }
 
-fn split(text: &str) -> Source {
-    Source::split(text.into()).expect("the policy is within the limits")
+fn split(text: &str) -> Result<Source> {
+    Source::split(text.into()).map_err(|error| anyhow!("{error}"))
 }
 
-fn split_and_draft(text: &str, progress: &Progress) -> Drafted {
-    progress.begin(Stage::Reading, 1);
+fn draft(text: &str) -> Result<Drafted> {
     let origin = Origin {
         generated_by: drafter::BUILT_IN.to_owned(),
         source_doc: "policy.md".to_owned(),
         source_sha256: sha256(text),
     };
-    drafter::draft_builtin(&split(text), &Selection::default(), &origin, progress)
+    let (everything, progress) = (Selection::default(), Progress::default());
+    Ok(drafter::draft_builtin(
+        &split(text)?,
+        &everything,
+        &origin,
+        &progress,
+    ))
 }
 
-/// Drafts while another thread prints the progress that a page or a terminal would show.
-fn watched(text: &str) -> Drafted {
-    let progress = &Progress::default();
-    let (working, ended) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            while ended.recv_timeout(PROGRESS_EVERY) == Err(RecvTimeoutError::Timeout) {
-                let now = progress.standing();
-                println!("  {}: {} of {}", now.stage.in_words(), now.done, now.total);
-            }
-        });
-        let _working = working;
-        split_and_draft(text, progress)
-    })
-}
-
-fn report<T>(pages: usize, job: &str, run: impl Fn() -> T) {
-    let time = |_| {
-        let start = Instant::now();
-        black_box(run());
-        start.elapsed()
-    };
-    let mut times: Vec<Duration> = (0..RUNS).map(time).collect();
-    times.sort();
-    println!("{pages:>6} pages  {job:<34}{:>10.1?}", times[RUNS / 2]);
-}
-
-fn main() {
-    println!("Median of {RUNS} runs, at {WORDS_PER_PAGE} words to a page");
+pub async fn measure() -> Result<()> {
+    let headings = [
+        "Pages",
+        "Clauses",
+        "Tables",
+        "Markdown parse",
+        "Split",
+        "Split, draft and guard",
+    ];
+    report::table("Drafting", &headings);
     for pages in [30, 300] {
         let text = policy(pages);
-        let drafted = watched(&text);
-        let paths = drafted.files.keys();
-        let tables = paths.filter(|path| path.starts_with("tables/")).count();
-        let (clauses, withheld) = (split(&text).clauses().len(), drafted.withheld.len());
-        println!("{pages:>6} pages  {clauses} clauses, {tables} tables, {withheld} withheld");
-        assert!(tables >= pages, "a draft this thin would time too little");
-
-        report(pages, "Markdown parse only", || {
-            pulldown_cmark::Parser::new_ext(&text, pulldown_cmark::Options::ENABLE_TABLES).count()
-        });
-        report(pages, "split", || split(&text));
-        report(pages, "split, draft and guard", || {
-            split_and_draft(&text, &Progress::default())
-        });
+        let files = draft(&text)?.files;
+        let tables = files.keys().filter(|it| it.starts_with("tables/")).count();
+        ensure!(tables >= pages, "a draft this thin would time too little");
+        let round = async |_| {
+            Ok([
+                time(async { Ok(Parser::new_ext(&text, Options::ENABLE_TABLES).count()) }).await?,
+                time(async { split(&text) }).await?,
+                time(async { draft(&text) }).await?,
+            ])
+        };
+        let [parse, splitting, drafting] = medians(ROUNDS, round).await?.map(report::time);
+        let [pages, clauses, tables] =
+            [pages, split(&text)?.clauses().len(), tables].map(|it| it.to_string());
+        report::row(&[&pages, &clauses, &tables, &parse, &splitting, &drafting]);
     }
+    Ok(())
 }
