@@ -36,6 +36,7 @@ mod impact;
 mod informed_review;
 mod judgement;
 mod long_tables;
+mod markup;
 mod matrix;
 mod mcp;
 mod model_drafting;

@@ -25,7 +25,7 @@ const FIELDS: [(&str, &str); 5] = [
 ];
 
 /// axum lists its routes only when it describes itself.
-async fn routes() -> BTreeSet<String> {
+pub async fn routes() -> BTreeSet<String> {
     let database = Database::sqlite();
     let app = App {
         service: Service::open(&database.url).await.unwrap(),
@@ -39,7 +39,7 @@ async fn routes() -> BTreeSet<String> {
 }
 
 /// With the id of something that exists in the place of each parameter.
-fn address(route: &str, ids: &Value) -> String {
+pub fn address(route: &str, ids: &Value) -> String {
     let mut parts: Vec<String> = Vec::new();
     for part in route.split('/') {
         let known = parts.last().map_or(&Value::Null, |it| &ids[it][0]);

@@ -73,14 +73,14 @@ fn message(request: RequestBuilder, body: String) -> RequestBuilder {
 }
 
 /// `arguments` is JSON text, so that a test can write what no `Value` holds.
-fn call(agent: &Agent, tool: &str, arguments: &str) -> RequestBuilder {
+pub fn call(agent: &Agent, tool: &str, arguments: &str) -> RequestBuilder {
     let params = format!(r#"{{"name": "{tool}", "arguments": {arguments}}}"#);
     let body =
         format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {params}}}"#);
     message(agent.request(Method::POST, "/mcp"), body)
 }
 
-async fn answer(request: RequestBuilder) -> Value {
+pub async fn answer(request: RequestBuilder) -> Value {
     let reply = Reply::to(request).await;
     assert!(!reply.headers.contains_key("mcp-session-id"));
     let body = reply.expect(200);

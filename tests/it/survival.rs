@@ -1,7 +1,9 @@
-//! Nothing is lost under faults: kills, outages, a full disk, overload, and servers that race.
+//! Nothing is lost under faults: kills, outages, a full disk, overload, altered files, and
+//! servers that race.
 //!
 //! `COUNTERSIGN_TEST_SURVIVAL=full` makes each run far longer than CI has time for.
 
+mod altered;
 mod jobs;
 mod kills;
 mod load;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::Reply;
 
-fn matches(template: &str, path: &str) -> bool {
+pub fn matches(template: &str, path: &str) -> bool {
     let (wanted, given) = (template.split('/'), path.split('/'));
     wanted.clone().count() == given.clone().count()
         && (wanted.zip(given)).all(|(wanted, given)| wanted == given || wanted.starts_with('{'))

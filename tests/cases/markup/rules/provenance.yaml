@@ -1,0 +1,1 @@
+unmapped: [{clause: "4(3)", reason: external, note: "«rules-marker-note*»"}]
