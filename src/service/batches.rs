@@ -190,10 +190,20 @@ impl Service {
         name: &str,
         request: BatchRequest,
     ) -> Result<BatchView> {
+        let id = self.record_batch(caller, name, request).await?;
+        self.load_batch(&id).await
+    }
+
+    /// Gives the batch's id, and reads none of its rows back.
+    pub(crate) async fn record_batch(
+        &self,
+        caller: &Caller,
+        name: &str,
+        request: BatchRequest,
+    ) -> Result<String> {
         caller.require(Scope::Run)?;
         let make = Box::pin(self.make_batch(caller, name, request));
-        let id: String = self.once(caller, make).await?;
-        self.load_batch(&id).await
+        self.once(caller, make).await
     }
 
     async fn permit_batch(&self, name: &str, revision: Option<i64>) -> Result<Permit> {
