@@ -17,6 +17,7 @@ mod model;
 mod progress;
 mod pull;
 mod push;
+mod report;
 mod run;
 mod sarif;
 mod serve;

@@ -11,7 +11,6 @@ use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::HeaderMap;
 
-/// What is meant for this machine must not leave it by way of a proxy.
 pub(crate) fn is_loopback(url: &url::Url) -> bool {
     match url.host() {
         Some(url::Host::Domain(name)) => name == "localhost",
@@ -32,6 +31,14 @@ pub fn client_builder() -> reqwest::ClientBuilder {
     reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
+}
+
+/// The start of a client of one server. What is meant for this machine must not leave it by way of a proxy.
+pub(crate) fn client_builder_for(url: &url::Url) -> reqwest::ClientBuilder {
+    match is_loopback(url) {
+        true => client_builder().no_proxy(),
+        false => client_builder(),
+    }
 }
 
 /// How long an answer asks us to wait.

@@ -1,6 +1,6 @@
 //! Everything that the checks say about one revision, whatever its kind.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -150,14 +150,8 @@ impl Report {
             note: Some(UNADDRESSED_NOTE.to_owned()),
             automatic: true,
         }));
-        let order: HashMap<&str, usize> = source
-            .clauses()
-            .iter()
-            .enumerate()
-            .map(|(index, clause)| (clause.id.as_str(), index))
-            .collect();
         self.unmapped
-            .sort_by_key(|marker| order.get(marker.clause.as_str()).copied());
+            .sort_by_cached_key(|marker| source.position(&marker.clause));
     }
 }
 

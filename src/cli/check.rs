@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::terminal::{self, paint, printable, say_json, styled};
-use super::{Failure, Outcome, diagnostics, folder, progress, sarif, say};
+use super::terminal::say_json;
+use super::{Failure, Outcome, diagnostics, folder, progress, report, sarif};
 use crate::drift::is_note;
 use crate::files::{Files, MAX_FILES};
 use crate::finding::{CheckRun, Finding, Marker, Severity};
@@ -16,7 +16,6 @@ use crate::policy::Policy;
 use crate::provenance::{self, Declared, Origin, Pin};
 use crate::report::{Background, Report};
 use crate::source::Source;
-use crate::wording::count;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -90,9 +89,9 @@ pub fn run(options: &Options) -> Outcome {
     } {
         Format::Full => {
             diagnostics::print(&report.findings, &files, &options.path);
-            print_summary(&report);
+            report::print_summary(&report);
         }
-        Format::Short => print(&report),
+        Format::Short => report::print(&report),
         Format::Json => say_json(&serde_json::json!(JsonReport {
             kind,
             findings: &report.findings,
@@ -174,35 +173,6 @@ fn check(
     Ok(report)
 }
 
-pub(super) fn print_findings(findings: &[Finding]) {
-    for finding in findings {
-        let place = finding
-            .place()
-            .map(|place| format!("{place}: "))
-            .unwrap_or_default();
-        let style = match finding.severity {
-            Severity::Error => terminal::BAD,
-            Severity::Warning => terminal::PENDING,
-            Severity::Info => terminal::STRONG,
-        };
-        paint(format_args!(
-            "{}{}: {}",
-            printable(&place),
-            styled(
-                style,
-                format_args!("{}[{}]", finding.severity, finding.code)
-            ),
-            printable(&finding.message)
-        ));
-        if let Some(witness) = &finding.witness {
-            say(format_args!("  for example: {witness}"));
-        }
-        if let Some(remedy) = &finding.remedy {
-            say(format_args!("  {remedy}"));
-        }
-    }
-}
-
 /// Looks among the files beside the draft, and in the folders beside it.
 fn absent_relatives(kind: Kind, policy: &dyn Policy, path: &Path) -> Vec<Finding> {
     let mut absent = policy.relatives();
@@ -232,38 +202,4 @@ fn absent_relatives(kind: Kind, policy: &dyn Policy, path: &Path) -> Vec<Finding
         });
     }
     absent.into_iter().map(|it| it.if_absent).collect()
-}
-
-pub(super) fn print(report: &Report) {
-    print_findings(&report.findings);
-    print_summary(report);
-}
-
-/// All but the findings.
-pub(super) fn print_summary(report: &Report) {
-    for marker in &report.unmapped {
-        say(format_args!(
-            "unmapped[{}]: {} {}",
-            marker.reason, marker.clause, marker.text
-        ));
-    }
-    for check in report.unfinished_checks() {
-        say(format_args!(
-            "not checked: {}. {}",
-            check.name,
-            check.unchecked.join(" ")
-        ));
-    }
-    let total = |severity: Severity| {
-        count(
-            report.with_severity(severity).count(),
-            &severity.to_string(),
-        )
-    };
-    say(format_args!(
-        "{}, {}, {}",
-        total(Severity::Error),
-        total(Severity::Warning),
-        count(report.unmapped.len(), "unmapped clause")
-    ));
 }

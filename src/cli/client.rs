@@ -172,13 +172,9 @@ impl Server {
                 "COUNTERSIGN_TOKEN holds more than a token".to_owned(),
             ));
         }
-        let mut builder = remote::client_builder()
+        let builder = remote::client_builder_for(&url)
             .timeout(PATIENCE)
             .connect_timeout(PATIENCE_TO_CONNECT);
-        // A proxy's loopback is not ours.
-        if remote::is_loopback(&url) {
-            builder = builder.no_proxy();
-        }
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::terminal::say_json_text;
-use super::{Failure, Outcome, check, folder, say};
+use super::{Failure, Outcome, folder, report, say};
 use crate::composition::gate::UNREADABLE;
 use crate::composition::{Catalogue, Composition, PLAN_FILE, Plan};
 use crate::finding::{Finding, Severity};
@@ -55,7 +55,7 @@ pub fn run(options: &Options) -> Outcome {
         );
     } else {
         say(format_args!("{}\n", composition.summary_text()));
-        check::print_findings(&composition.findings);
+        report::print_findings(&composition.findings);
     }
     let fails = |it: &Finding| it.severity == Severity::Error || it.code == UNREADABLE;
     match composition.violations.is_empty() && !composition.findings.iter().any(fails) {

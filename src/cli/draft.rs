@@ -10,7 +10,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use serde::Serialize;
 
 use super::terminal::say_json_text;
-use super::{Failure, Outcome, check, folder, model, progress, say};
+use super::{Failure, Outcome, folder, model, progress, report, say};
 use crate::drafter::guard::{self, Drafted, Origin, Withheld};
 use crate::drafter::{self, Progress, Selection, Stage};
 use crate::files::Files;
@@ -49,6 +49,13 @@ pub struct Options {
     json: bool,
     #[command(flatten)]
     drafter: model::Choice,
+}
+
+impl Options {
+    fn selection(&self, source: &Source) -> Outcome<Selection> {
+        let selection = Selection::of(source, &self.sections);
+        selection.map_err(|unknown| Failure::BadInput(unknown.to_string()))
+    }
 }
 
 #[derive(Serialize)]
@@ -96,16 +103,14 @@ fn decision(path: &Path, out: &Path, options: &Options) -> Outcome {
     let (drafted, report) = progress::shown(|progress| {
         progress.begin(Stage::Reading, 1);
         let (source, sha256) = folder::read_source(path)?;
-        let selection = Selection::of(&source, &options.sections)
-            .map_err(|unknown| Failure::BadInput(unknown.to_string()))?;
-        let name = path.file_name().unwrap_or_default();
+        let selection = options.selection(&source)?;
         let document = Document {
-            name: &name.to_string_lossy(),
+            name: &folder::file_name(path),
             sha256: &sha256,
             source: &source,
         };
         let drafted = draft(&document, &selection, model.as_ref(), progress)?;
-        let report = report(Kind::Decision, &drafted.files, &source)?;
+        let report = checked(Kind::Decision, &drafted.files, &source)?;
         Outcome::Ok((drafted, report))
     })?;
     folder::write_draft(out, &drafted.files)?;
@@ -144,7 +149,7 @@ pub(super) fn draft(
     Ok(guard::admit(source, selection, proposal, &origin, progress))
 }
 
-fn report(kind: Kind, files: &Files, source: &Source) -> Outcome<Report> {
+fn checked(kind: Kind, files: &Files, source: &Source) -> Outcome<Report> {
     let policy = kind.compile(files).map_err(|malformed| {
         let cause = malformed.findings.first().map(|it| it.message.as_str());
         Failure::internal(format_args!(
@@ -169,7 +174,7 @@ fn print(drafted: &Drafted, mut report: Report, out: &Path) {
     for Withheld { table, reason, .. } in &drafted.withheld {
         say(format_args!("withheld: {table}. {reason}"));
     }
-    check::print(&report);
+    report::print(&report);
     say(format_args!(
         "Wrote {} to {}, with {} for a person to settle in review.",
         count(drafted.files.len() - 1, "table"),

@@ -83,7 +83,7 @@ fn score_folder(document: &Document, draft: &Path) -> Outcome<Score> {
 
 /// At least one document, by its folder's name. All are read before any is drafted.
 fn read_corpus(corpus: &Path) -> Outcome<Vec<(String, Document)>> {
-    let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+    let name = folder::file_name;
     if corpus.join(LABELS_FILE).exists() {
         let whole = corpus.canonicalize().map_err(|it| unreadable(corpus, it))?;
         return Ok(vec![(name(&whole), read_document(corpus)?)]);

@@ -16,6 +16,10 @@ pub fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Failure {
     Failure::BadInput(format!("{}: {cause}", path.display()))
 }
 
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
 pub fn read_bytes(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
     read_from(std::fs::File::open(path), path, limit)
 }
@@ -57,8 +61,7 @@ pub fn read_source(path: &Path) -> Outcome<(Source, String)> {
 /// One file under its own name, or a folder's files without the hidden ones and without `source`.
 pub fn read_draft(path: &Path, source: Option<&Path>) -> Outcome<Files> {
     if !path.is_dir() {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        return Ok(Files::from([(name.into_owned(), read_text(path)?)]));
+        return Ok(Files::from([(file_name(path), read_text(path)?)]));
     }
     if plan::FILES.iter().any(|it| path.join(it).is_file()) {
         return read_composition(path);

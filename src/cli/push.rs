@@ -9,7 +9,7 @@ use super::checkout::Checkout;
 use super::client::{Fault, Server, draft_path};
 use super::status::Draft;
 use super::terminal::{remark, say_json};
-use super::{Failure, Outcome, check, diagnostics, folder, say};
+use super::{Failure, Outcome, check, diagnostics, folder, report, say};
 use crate::composition::SKILL_FILE;
 use crate::files::{Files, sha256};
 use crate::finding::Severity;
@@ -144,11 +144,7 @@ pub fn run(options: &Options) -> Outcome {
 fn read_document(path: &Path) -> Outcome<Document> {
     let bytes = folder::read_bytes(path, MAX_DOCUMENT_BYTES)?;
     Ok(Document {
-        name: path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
+        name: folder::file_name(path),
         sha256: sha256(&bytes),
         bytes,
     })
@@ -303,7 +299,7 @@ fn finish(
         remark(headline);
     } else {
         diagnostics::print(&report.findings, files, &options.path);
-        check::print_summary(&report);
+        report::print_summary(&report);
         say(format_args!("{headline}\nReview it at {link}"));
     }
     match report.with_severity(Severity::Error).next() {

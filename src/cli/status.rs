@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::{Server, draft_path};
 use super::terminal::{self, paint, printable, say_json, styled};
-use super::{Failure, Outcome, check, say};
+use super::{Failure, Outcome, report, say};
 use crate::finding::{CheckRun, Finding, Marker};
 use crate::kind::Kind;
 use crate::party::{Party, PartyKind};
@@ -197,7 +197,7 @@ fn print(server: &Server, draft: &Draft) {
         }
     }
     say("");
-    check::print(&draft.report());
+    report::print(&draft.report());
 }
 
 #[derive(Deserialize)]

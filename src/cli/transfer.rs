@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Failure, Outcome, check, folder, say};
+use super::terminal::say_json;
+use super::{Failure, Outcome, folder, report, say};
 use crate::exchange::MAX_BYTES;
 use crate::exchange::sheet::{Answers, Basis, Reading};
 use crate::transfer::{self, Format};
@@ -53,11 +54,7 @@ pub struct ExportOptions {
 
 pub fn import(options: &ImportOptions) -> Outcome {
     let bytes = folder::read_bytes(&options.file, MAX_BYTES)?;
-    let name = options
-        .file
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
+    let name = folder::file_name(&options.file);
     let base = options
         .base
         .as_deref()
@@ -77,10 +74,10 @@ pub fn import(options: &ImportOptions) -> Outcome {
     }
     let obstacles = reading.obstacles(|option| format!("--{}", option.replace('_', "-")));
     if options.json {
-        super::terminal::say_json(&json!(reading));
+        say_json(&json!(reading));
     } else {
         print(&reading);
-        check::print_findings(&[&reading.notes[..], &obstacles].concat());
+        report::print_findings(&[&reading.notes[..], &obstacles].concat());
     }
     let Some(files) = &reading.files else {
         let first = obstacles.first().map_or("", |it| &it.message);
@@ -185,12 +182,9 @@ pub fn export(options: &ExportOptions) -> Outcome {
         Err(refused) => (&[][..], &refused.findings[..]),
     };
     if options.json {
-        say(format_args!(
-            "{:#}",
-            json!({"format": format, "notes": notes, "problems": problems})
-        ));
+        say_json(&json!({"format": format, "notes": notes, "problems": problems}));
     } else {
-        check::print_findings(&[notes, problems].concat());
+        report::print_findings(&[notes, problems].concat());
     }
     match problems.first() {
         Some(first) => {

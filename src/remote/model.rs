@@ -24,13 +24,9 @@ pub struct Client {
 impl Client {
     /// Sends nothing.
     pub fn new(settings: Settings) -> Result<Self, SettingsError> {
-        let mut http = super::client_builder()
+        let http = super::client_builder_for(&settings.url)
             .connect_timeout(send::CONNECT_TIMEOUT)
             .timeout(settings.limits.timeout);
-        if settings.is_local() {
-            // Text for a model on this machine must not leave it.
-            http = http.no_proxy();
-        }
         let http = http.build().map_err(SettingsError::client)?;
         let genai = genai::Client::builder().with_reqwest(http).build();
         let genai = genai.map_err(SettingsError::client)?;

@@ -100,10 +100,7 @@ impl Provider {
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
         let issuer = IssuerUrl::new(settings.issuer.clone()).context("the issuer is not a URL")?;
         require_tls(issuer.url())?;
-        let mut http = super::client_builder().timeout(PATIENCE);
-        if super::is_loopback(issuer.url()) {
-            http = http.no_proxy();
-        }
+        let http = super::client_builder_for(issuer.url()).timeout(PATIENCE);
         Ok(Self {
             redirect_url: RedirectUrl::new(settings.redirect_url.clone())?,
             http: Transport(http.build()?),

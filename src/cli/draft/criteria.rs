@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Options, report};
-use crate::cli::terminal::say_json_text;
-use crate::cli::{Failure, Outcome, check, folder, say};
+use super::{Options, checked};
+use crate::cli::terminal::say_json;
+use crate::cli::{Failure, Outcome, folder, report, say};
 use crate::drafter::guard::Origin;
-use crate::drafter::{self, Selection, criteria};
+use crate::drafter::{self, criteria};
 use crate::kind::Kind;
 use crate::time::Time;
 use crate::wording::count;
@@ -21,29 +21,24 @@ pub fn run(path: &Path, out: &Path, options: &Options) -> Outcome {
         return Err(Failure::BadInput(message.to_owned()));
     }
     let (source, source_sha256) = folder::read_source(path)?;
-    let selection = Selection::of(&source, &options.sections)
-        .map_err(|unknown| Failure::BadInput(unknown.to_string()))?;
+    let selection = options.selection(&source)?;
     let origin = Origin {
         generated_by: drafter::BUILT_IN.to_owned(),
-        source_doc: path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
+        source_doc: folder::file_name(path),
         source_sha256,
     };
     let (drafted, total) = criteria::draft(&source, &selection, &origin, Time::now())
         .map_err(|cause| Failure::BadInput(cause.to_string()))?;
-    let report = report(Kind::Criteria, &drafted.files, &source)?;
+    let report = checked(Kind::Criteria, &drafted.files, &source)?;
     folder::write_draft(out, &drafted.files)?;
     if options.json {
         let mut all = report.details;
         all.insert("files".to_owned(), json!(drafted.files));
         all.insert("findings".to_owned(), json!(report.findings));
         all.insert("unmapped".to_owned(), json!(report.unmapped));
-        say_json_text(format_args!("{:#}", Value::Object(all)));
+        say_json(&Value::Object(all));
     } else {
-        check::print(&report);
+        report::print(&report);
         say(format_args!(
             "Wrote {} to {}.",
             count(total, "criterion"),

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Options;
-use crate::cli::{Failure, Outcome, folder, printable, say};
+use crate::cli::terminal::say_json;
+use crate::cli::{Failure, Outcome, folder, printable};
 use crate::drafter::rules::interview::{Answers, Interview};
 
 const SAVED: &str = ".interview/answers.json";
@@ -62,7 +63,7 @@ pub fn conduct(target: &str, mut interview: Interview, options: &Options) -> Out
     }
     if options.json || options.answers.is_some() {
         let asked = json!({"state": "interviewing", "cause": interview.cause, "questions": interview.questions()});
-        say(format_args!("{asked:#}"));
+        say_json(&asked);
     }
     let next = match path {
         Some(_) => {

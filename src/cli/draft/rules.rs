@@ -4,13 +4,13 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Options, interview, report};
-use crate::cli::terminal::say_json_text;
-use crate::cli::{Failure, Outcome, check, folder, model, progress, say};
+use super::{Options, checked, interview};
+use crate::cli::terminal::{say_json, say_json_text};
+use crate::cli::{Failure, Outcome, folder, model, progress, report, say};
+use crate::drafter;
 use crate::drafter::guard::{Drafted, Origin};
 use crate::drafter::rules::interview::{ASKED_FOR, Interview, cause};
 use crate::drafter::rules::{self, BLOCK_FILE, TARGET_REQUIRED, guard};
-use crate::drafter::{self, Selection};
 use crate::files;
 use crate::kind::Kind;
 use crate::remote::model::Client;
@@ -40,7 +40,7 @@ pub fn run(options: &Options) -> Outcome {
     }
     let document = document(target, options)?;
     let (drafted, functions) = draft(&document, client.as_ref(), options)?;
-    let report = report(Kind::Rules, &drafted.files, &document.source)?;
+    let report = checked(Kind::Rules, &drafted.files, &document.source)?;
     let transcript = document.is_transcript.then(|| document.source.text());
     if let Some(out) = &options.out {
         folder::write_draft(out, &drafted.files)?;
@@ -48,16 +48,13 @@ pub fn run(options: &Options) -> Outcome {
         folder::write_files(out, &kept.into_iter().collect())?;
     }
     if options.json {
-        say_json_text(format_args!(
-            "{:#}",
-            json!({
-                "files": drafted.files,
-                "findings": report.findings,
-                "unmapped": report.unmapped,
-                "withheld": drafted.withheld,
-                "transcript": transcript,
-            })
-        ));
+        say_json(&json!({
+            "files": drafted.files,
+            "findings": report.findings,
+            "unmapped": report.unmapped,
+            "withheld": drafted.withheld,
+            "transcript": transcript,
+        }));
         return Ok(());
     }
     let Some(out) = &options.out else {
@@ -74,7 +71,7 @@ pub fn run(options: &Options) -> Outcome {
             withheld.table, withheld.reason
         ));
     }
-    check::print(&report);
+    report::print(&report);
     say(format_args!(
         "Wrote {} to {}.",
         count(functions, "function"),
@@ -98,9 +95,8 @@ fn document(target: &Path, options: &Options) -> Outcome<Document> {
             let is_asked_for = options.interview || options.answers.is_some();
             let cause = cause(&source).or(is_asked_for.then(|| ASKED_FOR.to_owned()));
             let Some(cause) = cause.filter(|_| !is_shallow) else {
-                let name = target.file_name().unwrap_or_default().to_string_lossy();
                 return Ok(Document {
-                    name: name.into_owned(),
+                    name: folder::file_name(target),
                     sha256,
                     source,
                     is_transcript: false,
@@ -136,8 +132,7 @@ fn draft(
     options: &Options,
 ) -> Outcome<(Drafted, usize)> {
     let source = &document.source;
-    let selection = Selection::of(source, &options.sections)
-        .map_err(|unknown| Failure::BadInput(unknown.to_string()))?;
+    let selection = options.selection(source)?;
     let origin = Origin {
         generated_by: client.map_or(drafter::BUILT_IN.to_owned(), |it| {
             it.generated_by(Kind::Rules)

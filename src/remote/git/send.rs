@@ -98,11 +98,14 @@ pub struct Api {
 
 impl Api {
     pub fn new(base: String, token: Option<Secret>) -> Result<Self> {
-        let mut http = remote::client_builder().timeout(TIMEOUT);
-        if base.parse().is_ok_and(|url| remote::is_loopback(&url)) {
-            http = http.no_proxy();
-        }
-        let http = http.build().map_err(GitError::unreachable)?;
+        let http = base.parse().map_or_else(
+            |_| remote::client_builder(),
+            |url| remote::client_builder_for(&url),
+        );
+        let http = http
+            .timeout(TIMEOUT)
+            .build()
+            .map_err(GitError::unreachable)?;
         Ok(Self { http, base, token })
     }
 

@@ -116,10 +116,6 @@ impl Settings {
         self.url.origin().ascii_serialization()
     }
 
-    pub(super) fn is_local(&self) -> bool {
-        crate::remote::is_loopback(&self.url)
-    }
-
     /// A server's words without the key, which some of them repeat.
     pub(super) fn without_key(&self, words: &str) -> String {
         match &self.key {
