@@ -6,6 +6,8 @@ use crate::finding::Finding;
 use crate::party::Party;
 use crate::policy::Claim;
 
+const UNDECLARED: &str = "(model not declared)";
+
 /// A revision's origin as recorded on submission. Who reviewed it comes from sign-offs alone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Origin {
@@ -112,8 +114,13 @@ fn undeclared_model(submitter: &Party, earlier: Option<Earlier<'_>>) -> Option<S
     carried.or_else(|| {
         submitter
             .is_agent()
-            .then(|| format!("{} (model not declared)", submitter.name))
+            .then(|| format!("{} {UNDECLARED}", submitter.name))
     })
+}
+
+/// Whether a `generated_by` is someone's word, and not the service's note that none was given.
+pub(crate) fn is_declared(model: &str) -> bool {
+    !model.ends_with(UNDECLARED)
 }
 
 type Field = fn(&Claim) -> &Option<String>;

@@ -37,6 +37,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// Whether verdicts and signatures are still taken. Comments always are.
+    pub(crate) fn is_under_review(self) -> bool {
+        !matches!(self, Self::Signed | Self::Revoked | Self::Dropped)
+    }
+
     pub fn in_words(self) -> &'static str {
         match self {
             Self::InReview => "In review",

@@ -28,6 +28,7 @@ mod judgement;
 mod kinds;
 mod login;
 mod markup;
+mod opened;
 mod outcome;
 mod page;
 mod people;
@@ -93,7 +94,7 @@ pub fn router(app: &App) -> Router<App> {
         .merge(decision::boundaries::routes())
         .merge(decision::facts::routes())
         .merge(amendments::routes())
-        .fallback(page::no_page)
+        .fallback(async || page::PageError::no_page())
         .layer(middleware::from_fn_with_state(
             app.clone(),
             visitor::require_login,

@@ -3,12 +3,11 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use super::connection::ClientAddress;
 use super::form::{Form, Query};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use crate::http::App;
 use crate::service::Error;
 use crate::service::caller::Person;
@@ -54,7 +53,7 @@ async fn change_password(
     let (current, new) = (form.text("current_password"), form.text("password"));
     let change = app.service.change_password(&person, current, new, &address);
     match change.await {
-        Ok(()) => Ok(Redirect::to("/account?changed").into_response()),
+        Ok(()) => go("/account?changed"),
         Err(error) => account_page(&app, &person, false, Some(error)).await,
     }
 }

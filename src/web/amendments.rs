@@ -5,14 +5,14 @@ use std::sync::Arc;
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 
 use super::changes::sheet::{Piece, pieces};
 use super::form::{Form, Query};
 use super::markup::{Markup, Window};
-use super::page::{Frame, PageResult, link, show};
+use super::page::{Frame, PageResult, go, link, show};
 use super::permalinks::Permalinks;
+use super::visitor::Reviewer;
 use crate::amendment::{Change, ClauseChange, Wording};
 use crate::http::App;
 use crate::service::amendments::SourceUpdate;
@@ -117,11 +117,7 @@ async fn view(
     let to = service.source(&caller, &sha256).await?.upload;
     let amendment = service.amendment(&caller, &from.sha256, &to.sha256).await?;
     let overtaken = Overtaken(service.drafts_overtaken(&caller, Some(&to.name)).await?);
-    let window = Window::new(
-        query.optional("page")?.unwrap_or(1),
-        CHANGES_PER_PAGE,
-        amendment.changes.len(),
-    );
+    let window = Window::asked(&query, "page", CHANGES_PER_PAGE, amendment.changes.len())?;
     let draw = move || {
         let words = |side: &Option<Wording>| side.as_ref().map_or("", |side| &side.words).into();
         let rows = amendment.changes[window.range()]
@@ -145,7 +141,7 @@ async fn view(
 
 async fn move_draft(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(form): Form,
 ) -> PageResult {
@@ -154,8 +150,5 @@ async fn move_draft(
         .service
         .move_to_source(&person.caller(), &name, base, form.text("source_sha256"))
         .await?;
-    Ok(
-        Redirect::to(&Permalinks::new(&name, moved.revision.number).changes_since(base))
-            .into_response(),
-    )
+    go(&Permalinks::new(&name, moved.revision.number).changes_since(base))
 }

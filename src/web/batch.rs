@@ -5,17 +5,16 @@ mod results;
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::Value;
 use uuid::Uuid;
 
 use super::cursor::{self, PageLinks};
 use super::draft_head::{DraftHead, Tab};
-use super::form::{Fields, Form, Query};
-use super::page::{Frame, PageResult, link, show};
+use super::form::{Fields, Form, Query, carry};
+use super::page::{Frame, PageResult, go, link, show};
 use super::values::in_words;
+use super::visitor::Reviewer;
 use crate::batch::{self, Cases, Column, MAX_ROWS};
 use crate::files::{hash_fields, sha256};
 use crate::grid::{DateOrder, DecimalMark, Locale};
@@ -166,12 +165,8 @@ impl BatchPage {
 
     fn sheet(&self) -> Result<Vec<u8>> {
         let uploaded = self.typed.uploads.first().map(|it| it.bytes.to_vec());
-        let carried = || {
-            BASE64_URL_SAFE_NO_PAD
-                .decode(self.typed.given("sheet")?)
-                .ok()
-        };
-        (uploaded.or_else(carried)).ok_or_else(|| Error::in_field("file", "Choose a CSV file."))
+        let sheet = uploaded.or_else(|| self.typed.carried("sheet"));
+        sheet.ok_or_else(|| Error::in_field("file", "Choose a CSV file."))
     }
 
     fn request(&self, sheet: Vec<u8>) -> Result<BatchRequest> {
@@ -188,7 +183,7 @@ impl BatchPage {
 
     async fn read(&mut self, service: &Service, person: &Person) -> Result<()> {
         let sheet = self.sheet()?;
-        let encoded = BASE64_URL_SAFE_NO_PAD.encode(&sheet);
+        let encoded = carry(&sheet);
         let request = self.request(sheet)?;
         self.reading = Some(Reading {
             cases: service
@@ -207,10 +202,9 @@ impl BatchPage {
             key: key.to_owned(),
             request_hash: hash_fields([&*self.head.name, &sha256(&sheet)]),
         });
-        let view = service
-            .run_batch(&caller, &self.head.name, self.request(sheet)?)
-            .await?;
-        Ok(view.batch.id)
+        service
+            .record_batch(&caller, &self.head.name, self.request(sheet)?)
+            .await
     }
 }
 
@@ -232,14 +226,14 @@ async fn show_form(
 
 async fn take_sheet(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(form): Form,
 ) -> PageResult {
     let mut page = BatchPage::new(&app.service, &person, &name, form).await?;
     page.frame.error = match page.typed.text("action") {
         "run" => match page.run(&app.service, &person).await {
-            Ok(id) => return Ok(Redirect::to(&format!("/batches/{id}")).into_response()),
+            Ok(id) => return go(&format!("/batches/{id}")),
             Err(error) => Some(error),
         },
         _ => page.read(&app.service, &person).await.err(),

@@ -9,21 +9,19 @@ mod typed;
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use strum::VariantArray;
 
 use super::form::{Fields, Form, Query};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
+use super::visitor::Reviewer;
 use crate::composition::summary::COLUMNS;
 use crate::composition::{Catalogue, Composition, PLAN_FILE, Plan, Ruling};
 use crate::files::Files;
 use crate::finding::{Finding, Severity};
 use crate::http::App;
 use crate::kind::Kind;
-use crate::party::Role;
 use crate::service::caller::Person;
-use crate::service::paging::Paging;
 use crate::service::submit::Submission;
 use crate::service::{Error, Result};
 use crate::store::drafts::DraftFilter;
@@ -64,16 +62,22 @@ struct ComposePage {
 }
 
 /// `?catalogue_of=` and `?chain=` fill in the first step.
-async fn start(State(app): State<App>, person: Person, Query(query): Query) -> PageResult {
-    person.require(Role::Reviewer)?;
+async fn start(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Query(query): Query,
+) -> PageResult {
     ComposePage::new(query).send(&app, &person, None).await
 }
 
-async fn advance(State(app): State<App>, person: Person, Form(fields): Form) -> PageResult {
-    person.require(Role::Reviewer)?;
+async fn advance(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Form(fields): Form,
+) -> PageResult {
     let mut page = ComposePage::new(fields);
     match page.advance(&app, &person).await {
-        Ok(Some(name)) => Ok(Redirect::to(&format!("/drafts/{name}")).into_response()),
+        Ok(Some(name)) => go(&format!("/drafts/{name}")),
         done => page.send(&app, &person, done.err()).await,
     }
 }
@@ -185,10 +189,7 @@ impl ComposePage {
             status: None,
             kind: Some(Kind::Composition),
         };
-        let paging = Paging {
-            cursor: None,
-            limit: Some(i64::MAX),
-        };
+        let paging = super::cursor::first(i64::MAX);
         let others = app
             .service
             .list_drafts(&person.caller(), &filter, &paging)

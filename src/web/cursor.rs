@@ -12,6 +12,12 @@ pub fn paging(query: &Fields) -> Paging {
     }
 }
 
+/// The first so many of a list.
+pub fn first(limit: i64) -> Paging {
+    let (cursor, limit) = (None, Some(limit));
+    Paging { cursor, limit }
+}
+
 pub struct PageLinks {
     /// Each is `None` where there is no such page to go to.
     pub first: Option<String>,

@@ -21,11 +21,11 @@ pub mod words;
 use serde_json::Value;
 
 use super::changes::sheet::SheetChange;
-use super::editor::Start;
 use super::form::Fields;
 use super::judgement::AnswerForm;
 use super::kinds::{FileInHand, KindPages, Placer, RuleEditor, Saving, wrong_kind};
 use super::markup::Markup;
+use super::opened::Opened;
 use super::page::PageResult;
 use super::permalinks::Permalinks;
 use super::preview::CaseForm;
@@ -34,7 +34,7 @@ use super::review::parts::Parts;
 use crate::policy::Question;
 use crate::service::caller::Person;
 use crate::service::content::Content;
-use crate::service::{Result, Service};
+use crate::service::{Error, Result, Service};
 
 pub struct DecisionPages;
 
@@ -90,7 +90,7 @@ impl KindPages for DecisionPages {
 }
 
 impl RuleEditor for DecisionPages {
-    fn show(&self, person: &Person, start: &Start, query: &Fields) -> PageResult {
+    fn show(&self, person: &Person, start: &Opened, query: &Fields) -> PageResult {
         rule_form::show_form(person, start, query)
     }
 
@@ -98,9 +98,10 @@ impl RuleEditor for DecisionPages {
         &self,
         service: &'a Service,
         person: &'a Person,
-        start: Start,
+        start: Opened,
         form: Fields,
+        refusal: Option<Error>,
     ) -> Saving<'a> {
-        Box::pin(rule_form::save(service, person, start, form))
+        Box::pin(rule_form::save(service, person, start, form, refusal))
     }
 }

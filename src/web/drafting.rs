@@ -8,19 +8,17 @@ mod watch;
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 
 use super::cursor::{self, PageLinks};
 use super::form::{Form, Query};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use super::sources;
+use super::visitor::Reviewer;
 use crate::http::App;
-use crate::party::Role;
 use crate::reading::MAX_DOCUMENT_BYTES;
 use crate::service::Error;
 use crate::service::caller::Person;
-use crate::service::paging::Paging;
 use crate::store::draftings::{Drafting, DraftingState};
 use crate::store::sources::SourceVersion;
 
@@ -53,16 +51,12 @@ struct StartPage {
     limit_mib: usize,
 }
 
-async fn start(State(app): State<App>, person: Person) -> PageResult {
+async fn start(State(app): State<App>, Reviewer(person): Reviewer) -> PageResult {
     show_start(&app, &person, None).await
 }
 
 async fn show_start(app: &App, person: &Person, error: Option<Error>) -> PageResult {
-    person.require(Role::Reviewer)?;
-    let recent = Paging {
-        cursor: None,
-        limit: Some(RECENT_SOURCES),
-    };
+    let recent = cursor::first(RECENT_SOURCES);
     let sources = app.service.list_sources(&person.caller(), &recent).await?;
     let page = StartPage {
         frame: Frame::new(person, "/drafts", "Draft from a document").with_error(error),
@@ -73,11 +67,13 @@ async fn show_start(app: &App, person: &Person, error: Option<Error>) -> PageRes
     show(&page, &page.frame)
 }
 
-async fn upload(State(app): State<App>, person: Person, Form(fields): Form) -> PageResult {
+async fn upload(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Form(fields): Form,
+) -> PageResult {
     match sources::add(&app, &person, &fields).await {
-        Ok(added) => {
-            Ok(Redirect::to(&format!("/sources/{}/draft", added.upload.sha256)).into_response())
-        }
+        Ok(added) => go(&format!("/sources/{}/draft", added.upload.sha256)),
         Err(error) => show_start(&app, &person, Some(error)).await,
     }
 }

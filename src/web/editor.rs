@@ -8,30 +8,24 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form, Query};
 use super::kinds::pages;
-use super::page::{Frame, PageResult, show};
+use super::opened::Opened;
+use super::page::{Frame, PageResult, go, show};
 use super::permalinks::Permalinks;
+use super::visitor::Reviewer;
 use crate::files::Files;
 use crate::http::App;
 use crate::kind::Kind;
-use crate::party::Role;
 use crate::provenance::{Declared, Pin};
 use crate::service::caller::Person;
-use crate::service::content::Content;
-use crate::service::drafts::DraftView;
-use crate::service::paging::Paging;
 use crate::service::submit::Submission;
 use crate::service::{Error, Result, Service};
 use bench::Bench;
 use view::EditorPage;
-
-/// How many of the newest stored sources are offered.
-const SOURCES_OFFERED: i64 = 500;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -39,65 +33,35 @@ pub fn routes() -> Router<App> {
         .route("/drafts/{name}/edit", get(show_edit).post(edit))
 }
 
-/// The revision that an edit starts from.
-pub struct Start {
-    pub view: DraftView,
-    pub content: Content,
-}
-
-impl Start {
-    pub async fn read(
-        service: &Service,
-        person: &Person,
-        name: &str,
-        revision: Option<i64>,
-    ) -> Result<Self> {
-        person.require(Role::Reviewer)?;
-        let view = service.draft(&person.caller(), name, revision).await?;
-        let content = service
-            .content(&person.caller(), name, view.revision.number)
-            .await?;
-        Ok(Self { view, content })
-    }
-
-    fn source_sha256(&self) -> &str {
-        self.view
-            .revision
-            .origin
-            .source_sha256
-            .as_deref()
-            .unwrap_or_default()
-    }
-}
-
-/// Stores a revision, and leads its author to what it changed.
+/// Stores a revision, and gives the address of what it changed.
 pub async fn save_revision(
     service: &Service,
     person: &Person,
     name: &str,
     base: i64,
     submission: Submission,
-) -> Result<Redirect> {
+) -> Result<String> {
     let saved = service
         .revise(&person.caller(), name, base, submission)
         .await?;
-    Ok(Redirect::to(
-        &Permalinks::new(name, saved.revision.number).changes_since(base),
-    ))
+    Ok(Permalinks::new(name, saved.revision.number).changes_since(base))
 }
 
-async fn show_upload(State(app): State<App>, person: Person, Query(query): Query) -> PageResult {
-    person.require(Role::Reviewer)?;
+async fn show_upload(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Query(query): Query,
+) -> PageResult {
     show_editor(&app.service, &person, None, query, Bench::default(), None).await
 }
 
 async fn show_edit(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(mut query): Query,
 ) -> PageResult {
-    let start = Start::read(&app.service, &person, &name, query.optional("revision")?).await?;
+    let start = Opened::read(&app.service, &person, &name, query.optional("revision")?).await?;
     if query.has("rule")
         && let Some(editor) = pages(start.view.draft().kind).rule_editor()
     {
@@ -108,14 +72,17 @@ async fn show_edit(
     show_editor(&app.service, &person, Some(&start), query, bench, None).await
 }
 
-async fn upload(State(app): State<App>, person: Person, Form(form): Form) -> PageResult {
-    person.require(Role::Reviewer)?;
+async fn upload(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Form(form): Form,
+) -> PageResult {
     let service = &app.service;
     let (form, bench, kind) = read_bench(service, form, None).await?;
     let refusal = match form.text("action") {
         "more" => bench.files().err(),
         _ => match create(service, &person, &form, &bench, kind).await {
-            Ok(onward) => return Ok(onward.into_response()),
+            Ok(onward) => return go(&onward),
             Err(error) => Some(error),
         },
     };
@@ -124,29 +91,31 @@ async fn upload(State(app): State<App>, person: Person, Form(form): Form) -> Pag
 
 async fn edit(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(form): Form,
 ) -> PageResult {
     let service = &app.service;
-    let start = Start::read(service, &person, &name, Some(form.required("revision")?)).await?;
+    let revision = form.required("revision").map(Some);
+    let (start, refusal) = Opened::posted(service, &person, &name, revision).await?;
     if form.has("rule")
         && let Some(editor) = pages(start.view.draft().kind).rule_editor()
     {
-        return editor.save(service, &person, start, form).await;
+        return editor.save(service, &person, start, form, refusal).await;
     }
     let (form, bench, _) = read_bench(service, form, Some(&start)).await?;
     let refusal = match form.text("action") {
+        _ if refusal.is_some() => refusal,
         "more" => bench.files().err(),
         _ => match revise(service, &person, &name, &form, &bench).await {
-            Ok(onward) => return Ok(onward.into_response()),
+            Ok(onward) => return go(&onward),
             Err(error) => Some(error),
         },
     };
     show_editor(service, &person, Some(&start), form, bench, refusal).await
 }
 
-fn stored_files(start: Option<&Start>) -> Arc<Files> {
+fn stored_files(start: Option<&Opened>) -> Arc<Files> {
     start
         .map(|start| start.content.written_files())
         .unwrap_or_default()
@@ -156,7 +125,7 @@ fn stored_files(start: Option<&Start>) -> Arc<Files> {
 async fn read_bench(
     service: &Service,
     form: Fields,
-    start: Option<&Start>,
+    start: Option<&Opened>,
 ) -> Result<(Fields, Bench, Option<Kind>)> {
     let (stored, known) = (
         stored_files(start),
@@ -193,7 +162,7 @@ async fn create(
     form: &Fields,
     bench: &Bench,
     kind: Option<Kind>,
-) -> Result<Redirect> {
+) -> Result<String> {
     let name = form.text("name").trim();
     let submission = submission(form, bench, Pin::Unstated)?;
     let kind = kind.ok_or_else(|| {
@@ -209,7 +178,7 @@ async fn create(
     service
         .create_draft(&person.caller(), name, kind, submission)
         .await?;
-    Ok(Redirect::to(&format!("/drafts/{name}")))
+    Ok(format!("/drafts/{name}"))
 }
 
 async fn revise(
@@ -218,9 +187,9 @@ async fn revise(
     name: &str,
     form: &Fields,
     bench: &Bench,
-) -> Result<Redirect> {
+) -> Result<String> {
     let mut submission = submission(form, bench, Pin::NoSource)?;
-    let base = Start::read(service, person, name, Some(form.required("base")?)).await?;
+    let base = Opened::read(service, person, name, Some(form.required("base")?)).await?;
     let same_source =
         bench.document.is_none() && form.text("source_sha256") == base.source_sha256();
     if same_source
@@ -260,16 +229,12 @@ fn carry_over(base: &Files, edited: Files, later: &Files) -> Files {
 async fn show_editor(
     service: &Service,
     person: &Person,
-    start: Option<&Start>,
+    start: Option<&Opened>,
     typed: Fields,
     bench: Bench,
     refusal: Option<Error>,
 ) -> PageResult {
-    let paging = Paging {
-        cursor: None,
-        limit: Some(SOURCES_OFFERED),
-    };
-    let mut sources = service.list_sources(&person.caller(), &paging).await?.items;
+    let mut sources = super::sources::offered(service, person).await?;
     if let Some(pinned) = start.and_then(|start| start.content.pinned.as_ref()) {
         sources.retain(|source| source.sha256 != pinned.upload.sha256);
         sources.insert(0, pinned.upload.clone());

@@ -3,11 +3,10 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use super::form::{Form, Query};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use crate::http::{App, download};
 use crate::service::Error;
 use crate::service::caller::Person;
@@ -72,5 +71,5 @@ async fn download_keys(State(app): State<App>, person: Person, Query(query): Que
 
 async fn rotate(State(app): State<App>, person: Person, _: Form) -> PageResult {
     app.service.rotate_key(&person.caller()).await?;
-    Ok(Redirect::to("/keys?rotated").into_response())
+    go("/keys?rotated")
 }

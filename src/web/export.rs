@@ -11,8 +11,10 @@ use super::markup::Link;
 use super::page::{Frame, PageResult, show};
 use super::permalinks::Permalinks;
 use crate::decision::Decision;
+use crate::exchange::Exported;
 use crate::finding::Finding;
 use crate::http::{App, download};
+use crate::service::Result;
 use crate::service::caller::Person;
 use crate::service::transfer::file_name;
 use crate::transfer::Format;
@@ -37,6 +39,18 @@ struct Offer {
     notes: Vec<Finding>,
 }
 
+impl Offer {
+    fn new(links: &Permalinks, format: Format, exported: Result<Exported>) -> Result<Self> {
+        let link = links.page("/export", &[("format", &format.to_string())]);
+        let (link, notes) = match exported {
+            Ok(exported) => (Some(link), exported.notes),
+            Err(error) if error.code == "not_exported" => (None, error.findings),
+            Err(error) => return Err(error),
+        };
+        Ok(Self { link, notes })
+    }
+}
+
 async fn export(
     State(app): State<App>,
     person: Person,
@@ -59,31 +73,9 @@ async fn export(
         ));
     }
     let links = Permalinks::new(&name, revision);
-    let offer = |format: Format, exported: crate::service::Result<crate::exchange::Exported>| {
-        match exported {
-            Ok(exported) => Ok(Offer {
-                link: Some(links.page("/export", &[("format", &format.to_string())])),
-                notes: exported.notes,
-            }),
-            Err(error) if error.code == "not_exported" => Ok(Offer {
-                link: None,
-                notes: error.findings,
-            }),
-            Err(error) => Err(error),
-        }
-    };
-    let xlsx = offer(
-        Format::Xlsx,
-        service
-            .export_as(&caller, &name, revision, Format::Xlsx, None)
-            .await,
-    )?;
-    let dmn = offer(
-        Format::Dmn,
-        service
-            .export_as(&caller, &name, revision, Format::Dmn, None)
-            .await,
-    )?;
+    let exported = |format| service.export_as(&caller, &name, revision, format, None);
+    let xlsx = Offer::new(&links, Format::Xlsx, exported(Format::Xlsx).await)?;
+    let dmn = Offer::new(&links, Format::Dmn, exported(Format::Dmn).await)?;
     let content = service.content(&caller, &name, revision).await?;
     let tables = Decision::of(&*content.policy)
         .map_or(&[][..], Decision::tables)

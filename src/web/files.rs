@@ -140,7 +140,7 @@ async fn show_files(
         let index: Vec<Entry> = (files.iter())
             .map(|(path, text)| Entry {
                 path,
-                link: links.page("/files", &[("file", path)]),
+                link: links.file(path),
                 lines: text.lines().count(),
                 findings: findings_in(path).len(),
             })

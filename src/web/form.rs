@@ -6,13 +6,16 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use axum::body::{Body, Bytes};
-use axum::extract::{FromRequest, FromRequestParts, Multipart, Request};
+use axum::extract::{FromRequest, FromRequestParts, Multipart, Path, Request};
 use axum::http::header;
 use axum::http::request::Parts;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use serde::de::DeserializeOwned;
 
 use super::page::PageError;
 use crate::http::{App, body};
 use crate::service::caller::Person;
+use crate::service::sources::Document;
 use crate::service::{Error, Refusal, Result};
 
 /// A file chosen in a form.
@@ -21,6 +24,13 @@ pub struct Upload {
     pub field: String,
     pub name: String,
     pub bytes: Bytes,
+}
+
+impl Upload {
+    pub fn document(&self) -> Document {
+        let (name, bytes) = (self.name.clone(), self.bytes.to_vec());
+        Document { name, bytes }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -84,6 +94,22 @@ impl Fields {
             .ok_or_else(|| Error::in_field(name, format!("Give the {}.", label(name))))
     }
 
+    /// The revision that a form was opened on, if that is one before `latest`.
+    pub fn earlier_revision(&self, name: &str, latest: i64) -> Option<i64> {
+        let named = self.given(name)?.parse().ok();
+        named.filter(|number| (1..latest).contains(number))
+    }
+
+    /// The file that was chosen in a field.
+    pub fn upload(&self, field: &str) -> Option<&Upload> {
+        self.uploads.iter().find(|upload| upload.field == field)
+    }
+
+    /// The bytes that [`carry`] put in a hidden field. `None` where it is missing or damaged.
+    pub fn carried(&self, name: &str) -> Option<Vec<u8>> {
+        BASE64_URL_SAFE_NO_PAD.decode(self.all(name).first()?).ok()
+    }
+
     /// Reads a body without checking its CSRF token. Only the forms that come before a login may.
     pub async fn read(request: Request, limit: usize) -> Result<Self> {
         let (parts, sent) = request.into_parts();
@@ -125,6 +151,11 @@ impl Fields {
     }
 }
 
+/// A browser will not send a chosen file twice, so a form that comes back holds it in a hidden field.
+pub fn carry(bytes: impl AsRef<[u8]>) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(bytes)
+}
+
 fn label(name: &str) -> String {
     name.replace('_', " ")
 }
@@ -159,5 +190,18 @@ impl FromRequestParts<App> for Query {
         Ok(Self(Fields::decode(
             parts.uri.query().unwrap_or_default().as_bytes(),
         )))
+    }
+}
+
+/// The parts of a path that has a number in it. With anything else there, it leads nowhere.
+pub struct Numbered<T>(pub T);
+
+impl<T: DeserializeOwned + Send> FromRequestParts<App> for Numbered<T> {
+    type Rejection = PageError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, PageError> {
+        let path = Path::<T>::from_request_parts(parts, app).await;
+        path.map(|path| Self(path.0))
+            .map_err(|_| PageError::no_page())
     }
 }

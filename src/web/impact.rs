@@ -104,11 +104,7 @@ async fn view(
         .service
         .impact(&person.caller(), &name, Some(links.revision))
         .await?;
-    let window = Window::new(
-        query.optional("page")?.unwrap_or(1),
-        RUNS_PER_PAGE,
-        impact.changed.len(),
-    );
+    let window = Window::asked(&query, "page", RUNS_PER_PAGE, impact.changed.len())?;
     let frame = Frame::new(
         &person,
         "/drafts",

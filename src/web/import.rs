@@ -6,23 +6,18 @@ use askama::Template;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use super::editor::save_revision;
-use super::form::{Fields, Form, Query};
-use super::page::{Frame, PageResult, show};
+use super::form::{Fields, Form, Query, Upload, carry};
+use super::page::{Frame, PageResult, go, show};
+use super::visitor::Reviewer;
 use crate::exchange::sheet::{Answers, Basis, Reading, RowReading, Setting, TableReading};
 use crate::files::{self, Files};
 use crate::http::App;
 use crate::kind::Kind;
-use crate::party::Role;
 use crate::provenance::{Declared, Pin};
 use crate::service::caller::Person;
-use crate::service::paging::Paging;
-use crate::service::sources::Document;
 use crate::service::submit::Submission;
 use crate::service::{Error, Result, Service};
 use crate::store::sources::SourceVersion;
@@ -30,7 +25,6 @@ use crate::store::sources::SourceVersion;
 /// Encoded, it still fits in a form.
 const MAX_KEPT_BYTES: usize = 16 << 20;
 const ROWS_PER_PAGE: usize = 200;
-const SOURCES_OFFERED: i64 = 500;
 
 pub fn routes() -> Router<App> {
     Router::new().route("/import", get(start).post(post))
@@ -84,13 +78,15 @@ impl ImportPage {
     }
 }
 
-async fn start(State(app): State<App>, person: Person, Query(query): Query) -> PageResult {
-    person.require(Role::Reviewer)?;
+async fn start(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Query(query): Query,
+) -> PageResult {
     respond(&app.service, &person, query, None, None, None).await
 }
 
-async fn post(State(app): State<App>, person: Person, Form(form): Form) -> PageResult {
-    person.require(Role::Reviewer)?;
+async fn post(State(app): State<App>, Reviewer(person): Reviewer, Form(form): Form) -> PageResult {
     let service = &app.service;
     let (name, bytes, answers) = match file(&form) {
         Ok(file) => file,
@@ -105,12 +101,12 @@ async fn post(State(app): State<App>, person: Person, Form(form): Form) -> PageR
         reading: service
             .import(&caller, &name, bytes.clone(), answers, draft.zip(base))
             .await?,
-        encoded: URL_SAFE_NO_PAD.encode(bytes),
+        encoded: carry(bytes),
         name,
     };
     let refusal = match form.text("action") {
         "save" => match save(service, &person, &form, &kept, base).await {
-            Ok(onward) => return Ok(onward.into_response()),
+            Ok(onward) => return go(&onward),
             Err(error) => Some(error),
         },
         _ => None,
@@ -120,7 +116,7 @@ async fn post(State(app): State<App>, person: Person, Form(form): Form) -> PageR
 
 /// The file that was just chosen, or else the one that was kept, with the answers given about it.
 fn file(form: &Fields) -> Result<(String, Bytes, Answers)> {
-    if let Some(chosen) = form.uploads.iter().find(|it| it.field == "file") {
+    if let Some(chosen) = form.upload("file") {
         if chosen.bytes.len() > MAX_KEPT_BYTES {
             let message = format!(
                 "The file is larger than the limit of {} MiB.",
@@ -134,9 +130,7 @@ fn file(form: &Fields) -> Result<(String, Bytes, Answers)> {
             Answers::default(),
         ));
     }
-    let kept = form
-        .given("kept")
-        .and_then(|it| URL_SAFE_NO_PAD.decode(it).ok());
+    let kept = form.carried("kept").filter(|it| !it.is_empty());
     let kept = kept.ok_or_else(|| Error::in_field("file", "Choose an xlsx, CSV or DMN file."))?;
     let (sheet, header_row) = (
         form.given("sheet").map(str::to_owned),
@@ -168,7 +162,7 @@ async fn save(
     form: &Fields,
     kept: &Kept,
     base: Option<i64>,
-) -> Result<Redirect> {
+) -> Result<String> {
     if let Some(latest) = base.filter(|it| it.to_string() != form.text("base")) {
         let message = format!(
             "Revision {latest} arrived while you were importing. The file has now been read onto that revision; saving it replaces that revision’s tables."
@@ -181,7 +175,6 @@ async fn save(
         .clone()
         .filter(|_| kept.digest() == form.text("shown"));
     let files = files.ok_or_else(|| Error::conflict("reading_changed", "The file now reads differently from what you saw, so nothing was saved. Check it again below."))?;
-    let document = form.uploads.iter().find(|it| it.field == "source");
     let submission = Submission {
         files,
         declared: Declared {
@@ -190,10 +183,7 @@ async fn save(
                 .given("source_sha256")
                 .map_or(Pin::Unstated, |it| Pin::Source(it.to_owned())),
         },
-        document: document.map(|it| Document {
-            name: it.name.clone(),
-            bytes: it.bytes.to_vec(),
-        }),
+        document: form.upload("source").map(Upload::document),
         message: Some(
             form.given("message")
                 .map_or(format!("Imported from {}", kept.name), str::to_owned),
@@ -206,7 +196,7 @@ async fn save(
     service
         .create_draft(&person.caller(), name, Kind::Decision, submission)
         .await?;
-    Ok(Redirect::to(&format!("/drafts/{name}")))
+    Ok(format!("/drafts/{name}"))
 }
 
 async fn respond(
@@ -217,10 +207,6 @@ async fn respond(
     kept: Option<Kept>,
     refusal: Option<Error>,
 ) -> PageResult {
-    let paging = Paging {
-        cursor: None,
-        limit: Some(SOURCES_OFFERED),
-    };
     let title = typed
         .given("draft")
         .map_or("Import a table".to_owned(), |it| {
@@ -228,7 +214,7 @@ async fn respond(
         });
     let page = ImportPage {
         frame: Frame::new(person, "/drafts", title).with_error(refusal),
-        sources: service.list_sources(&person.caller(), &paging).await?.items,
+        sources: super::sources::offered(service, person).await?,
         page: typed
             .optional("page")?
             .unwrap_or(1)

@@ -13,10 +13,10 @@ use super::changes::sheet::SheetChange;
 use super::composition::CompositionPages;
 use super::criteria::CriteriaPages;
 use super::decision::DecisionPages;
-use super::editor::Start;
 use super::form::Fields;
 use super::judgement::AnswerForm;
 use super::markup::Markup;
+use super::opened::Opened;
 use super::page::PageResult;
 use super::permalinks::Permalinks;
 use super::preview::CaseForm;
@@ -139,14 +139,16 @@ pub type Saving<'a> = Pin<Box<dyn Future<Output = PageResult> + Send + 'a>>;
 
 /// A form for one rule, for people who do not read its file.
 pub trait RuleEditor: Sync {
-    fn show(&self, person: &Person, start: &Start, query: &Fields) -> PageResult;
+    fn show(&self, person: &Person, start: &Opened, query: &Fields) -> PageResult;
 
+    /// Given a refusal, it saves nothing and shows the form again.
     fn save<'a>(
         &self,
         service: &'a Service,
         person: &'a Person,
-        start: Start,
+        start: Opened,
         form: Fields,
+        refusal: Option<Error>,
     ) -> Saving<'a>;
 }
 

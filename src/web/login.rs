@@ -9,7 +9,7 @@ use axum::routing::get;
 
 use super::connection::ClientAddress;
 use super::form::{Fields, Form, Query};
-use super::page::{Frame, PageResult, link, show};
+use super::page::{Frame, PageResult, go, link, show};
 use super::visitor;
 use crate::http::{App, body};
 use crate::service::Error;
@@ -81,7 +81,7 @@ pub async fn login_page(app: &App, username: &str, next: &str, error: Option<Err
 async fn ask_login(State(app): State<App>, headers: HeaderMap, Query(query): Query) -> PageResult {
     let next = local_path(query.text("next"));
     match visitor::find_person(&app, &headers).await? {
-        Some(_) => Ok(Redirect::to(next).into_response()),
+        Some(_) => go(next),
         None => login_page(&app, "", next, None).await,
     }
 }

@@ -6,7 +6,9 @@ use std::ops::Range;
 use askama::Template;
 use askama::filters::HtmlSafe;
 
+use super::form::Fields;
 use crate::service::{Error, Result};
+use crate::wording::grouped;
 
 #[derive(Debug, Clone)]
 pub struct Link {
@@ -81,6 +83,11 @@ impl Window {
         }
     }
 
+    /// The page that a field of a query or form asks for, or else the first.
+    pub fn asked(fields: &Fields, name: &str, size: usize, total: usize) -> Result<Self> {
+        Ok(Self::new(fields.optional(name)?.unwrap_or(1), size, total))
+    }
+
     /// The page that an item is on.
     pub fn page_of(index: usize, size: usize) -> usize {
         index / size + 1
@@ -131,6 +138,15 @@ struct Pager<'a> {
     window: &'a Window,
     pages: Vec<PageLink>,
     next: Option<String>,
+}
+
+impl Pager<'_> {
+    /// Such as "1 to 200 of 10,000".
+    fn extent(&self) -> String {
+        let (range, total) = (self.window.range(), self.window.total);
+        let [first, last, total] = [range.start + 1, range.end, total].map(grouped);
+        format!("{first} to {last} of {total}")
+    }
 }
 
 #[cfg(test)]

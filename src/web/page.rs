@@ -1,7 +1,7 @@
 //! What every page has: its frame, its errors, and how it is sent.
 
 use askama::Template;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 
 use crate::http::problem;
 use crate::party::Role;
@@ -97,6 +97,11 @@ pub fn show(page: &impl Template, frame: &Frame) -> PageResult {
     })
 }
 
+/// Sends the browser on to another page.
+pub fn go(target: &str) -> PageResult {
+    Ok(Redirect::to(target).into_response())
+}
+
 /// A path with a query string. Empty values are left out.
 pub fn link(path: &str, query: &[(&str, &str)]) -> String {
     let given = query.iter().filter(|(_, value)| !value.is_empty());
@@ -127,6 +132,10 @@ struct ErrorPage<'a> {
 }
 
 impl PageError {
+    pub fn no_page() -> Self {
+        Error::not_found("There is no page at this address.").into()
+    }
+
     fn page(self, person: Option<&Person>) -> Response {
         let title = match self.0.refusal {
             Refusal::NotFound => "Not found",
@@ -165,8 +174,4 @@ pub fn frame_error(mut response: Response, person: &Person) -> Response {
         Some(error) => error.page(Some(person)),
         None => response,
     }
-}
-
-pub async fn no_page() -> PageError {
-    Error::not_found("There is no page at this address.").into()
 }

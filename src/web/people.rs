@@ -5,12 +5,11 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use strum::VariantArray;
 
 use super::form::{Fields, Form, Query};
-use super::page::{Frame, PageResult, link, show};
+use super::page::{Frame, PageResult, go, link, show};
 use crate::http::App;
 use crate::party::Role;
 use crate::service::Error;
@@ -45,8 +44,8 @@ struct PersonPage<'a> {
 }
 
 /// Back to the list, which says what was done.
-fn done(what: &str, name: &str) -> Response {
-    Redirect::to(&link("/people", &[(what, name.trim())])).into_response()
+fn done(what: &str, name: &str) -> PageResult {
+    go(&link("/people", &[(what, name.trim())]))
 }
 
 /// Only a real person's name is repeated, so a link cannot put words of its own on the page.
@@ -127,7 +126,7 @@ async fn add(State(app): State<App>, person: Person, Form(form): Form) -> PageRe
         app.service.add_person(&caller, name, role, password).await
     };
     match attempt.await {
-        Ok(()) => Ok(done("added", name)),
+        Ok(()) => done("added", name),
         Err(error) => people_page(&app, &person, &form, Some(error)).await,
     }
 }
@@ -144,10 +143,8 @@ async fn change(State(app): State<App>, person: Person, Form(form): Form) -> Pag
     };
     match attempt.await {
         // An admin who stepped down can no longer see the list.
-        Ok(Some(role)) if name == person.name() && role != Role::Admin => {
-            Ok(Redirect::to("/").into_response())
-        }
-        Ok(_) => Ok(done("changed", name)),
+        Ok(Some(role)) if name == person.name() && role != Role::Admin => go("/"),
+        Ok(_) => done("changed", name),
         Err(error) => person_page(&app, &person, &form, Some(error)).await,
     }
 }
@@ -155,7 +152,7 @@ async fn change(State(app): State<App>, person: Person, Form(form): Form) -> Pag
 async fn reset_password(State(app): State<App>, person: Person, Form(form): Form) -> PageResult {
     let (caller, name, password) = (person.caller(), form.text("name"), form.text("password"));
     match app.service.reset_password(&caller, name, password).await {
-        Ok(()) => Ok(done("reset", name)),
+        Ok(()) => done("reset", name),
         Err(error) => person_page(&app, &person, &form, Some(error)).await,
     }
 }

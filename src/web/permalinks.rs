@@ -38,6 +38,10 @@ impl Permalinks {
         self.page("/files", &[("file", file), ("line", &line.to_string())])
     }
 
+    pub fn file(&self, file: &str) -> String {
+        self.page("/files", &[("file", file)])
+    }
+
     pub fn edit(&self, file: &str) -> String {
         self.page("/edit", &[("file", file)])
     }

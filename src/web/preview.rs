@@ -5,20 +5,20 @@ use std::fmt::Display;
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use serde_json::Value;
 
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form, Query};
 use super::kinds::pages;
+use super::opened::Opened;
 use super::outcome::Account;
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use super::permalinks::Permalinks;
+use super::visitor::Reviewer;
 use crate::http::App;
 use crate::json;
 use crate::kind::Kind;
-use crate::party::Role;
 use crate::policy::{Answers, Conclusion};
 use crate::service::caller::Person;
 use crate::service::content::Content;
@@ -77,15 +77,15 @@ struct PreviewPage {
 
 async fn show_form(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(query): Query,
 ) -> PageResult {
-    let mut page = PreviewPage::new(&app.service, &person, &name, &query).await?;
+    let opened = Opened::read(&app.service, &person, &name, query.optional("revision")?).await?;
+    let mut page = PreviewPage::new(&person, opened, &query)?;
     if query.given("inputs").is_some() && page.form.takes_a_case() {
-        let tried = page
-            .try_json(&app.service, &person, query.text("inputs"))
-            .await;
+        query.text("inputs").clone_into(&mut page.json);
+        let tried = page.try_json(&app.service, &person).await;
         page.refuse(tried.err());
     }
     page.send(&app.service).await
@@ -93,20 +93,28 @@ async fn show_form(
 
 async fn try_case(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(form): Form,
 ) -> PageResult {
     let service = &app.service;
-    let mut page = PreviewPage::new(service, &person, &name, &form).await?;
+    let (opened, refusal) =
+        Opened::posted(service, &person, &name, form.optional("revision")).await?;
+    let mut page = PreviewPage::new(&person, opened, &form)?;
     if form.has("inputs") {
-        let tried = page.try_json(service, &person, form.text("inputs")).await;
+        form.text("inputs").clone_into(&mut page.json);
+        let tried = match refusal {
+            Some(error) => Err(error.about("inputs")),
+            None => page.try_json(service, &person).await,
+        };
         page.refuse(tried.err());
         return page.send(service).await;
     }
     let (inputs, answers) = page.form.read(&form);
     page.json = format!("{inputs:#}");
-    let tried = if let Some((_, message)) = page.form.problems().into_iter().next() {
+    let tried = if let Some(error) = refusal {
+        Err(error)
+    } else if let Some((_, message)) = page.form.problems().into_iter().next() {
         Err(Error::invalid("invalid_input", message))
     } else if form.text("action") == "run" {
         match service
@@ -114,7 +122,7 @@ async fn try_case(
             .await
         {
             Ok(view) => {
-                return Ok(Redirect::to(&format!("/runs/{}", view.run.summary.id)).into_response());
+                return go(&format!("/runs/{}", view.run.summary.id));
             }
             Err(error) => Err(Error {
                 message: format!("{} No run was recorded.", error.message),
@@ -129,18 +137,15 @@ async fn try_case(
 }
 
 impl PreviewPage {
-    async fn new(service: &Service, person: &Person, name: &str, fields: &Fields) -> Result<Self> {
-        person.require(Role::Reviewer)?;
-        let view = service
-            .draft(&person.caller(), name, fields.optional("revision")?)
-            .await?;
-        let links = Permalinks::new(name, view.revision.number);
-        let content = service
-            .content(&person.caller(), name, links.revision)
-            .await?;
+    fn new(person: &Person, opened: Opened, fields: &Fields) -> Result<Self> {
+        let Opened {
+            view,
+            content,
+            links,
+        } = opened;
         let kind = view.draft().kind;
         let form = pages(kind).case_form(&content, &links, fields)?;
-        let frame = Frame::new(person, "/drafts", format!("Try {name}"));
+        let frame = Frame::new(person, "/drafts", format!("Try {}", links.name));
         Ok(Self {
             head: DraftHead::new(&view, &frame, Tab::Preview),
             form,
@@ -163,9 +168,8 @@ impl PreviewPage {
         }
     }
 
-    async fn try_json(&mut self, service: &Service, person: &Person, text: &str) -> Result<()> {
-        text.clone_into(&mut self.json);
-        let given = json::parse(text.as_bytes()).map_err(|cause| {
+    async fn try_json(&mut self, service: &Service, person: &Person) -> Result<()> {
+        let given = json::parse(self.json.as_bytes()).map_err(|cause| {
             Error::in_field("inputs", format!("The case is not valid JSON: {cause}."))
         })?;
         let (inputs, answers) = self.form.fill(&given);

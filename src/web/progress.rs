@@ -3,16 +3,16 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use serde_json::{Value, json};
 
 use super::cursor::{self, PageLinks};
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form, Query};
-use super::markup::Markup;
-use super::page::{Frame, PageResult, show};
+use super::markup::{Markup, Window};
+use super::page::{Frame, PageResult, go, link, show};
 use super::permalinks::Permalinks;
+use super::visitor::Reviewer;
 use crate::criteria::run::{
     Iteration, Judged, Lease, LoopStatus, Mark, Status, Trace, needs_actual, reflection_lines,
 };
@@ -25,6 +25,10 @@ use crate::service::runs::RunRequest;
 use crate::service::{Error, Result, Service};
 use crate::store::sequences::Lesson;
 use crate::wording::{count, list};
+
+const ROWS_PER_PAGE: usize = 100;
+/// Any more that wait are judged in their place in the list.
+const MOST_AWAITED: usize = 20;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -61,7 +65,13 @@ struct ProgressPage<'a> {
     head: DraftHead,
     progress: &'a Progress,
     max_iterations: u32,
+    awaited: Vec<Row<'a>>,
     rows: Vec<Row<'a>>,
+    rows_page: usize,
+    rows_pager: Markup,
+    /// Newest first.
+    reports: Vec<&'a Iteration>,
+    reports_pager: Markup,
     typed: Fields,
 }
 
@@ -73,6 +83,27 @@ struct Row<'a> {
     passes: bool,
     awaits: bool,
     needs_actual: bool,
+}
+
+impl<'a> Row<'a> {
+    fn new(
+        criterion: &'a Criterion,
+        progress: &'a Progress,
+        links: &Permalinks,
+        file: &str,
+        awaited: &[&String],
+    ) -> Self {
+        let state = &progress.state;
+        Self {
+            criterion,
+            link: links.rule(file, &criterion.id),
+            evidence: progress.evidence(criterion),
+            lease: state.leases.iter().find(|it| it.covers(criterion)),
+            passes: state.passes(criterion),
+            awaits: awaited.contains(&&criterion.id),
+            needs_actual: criterion.needs_person() && needs_actual(criterion),
+        }
+    }
 }
 
 impl ProgressPage<'_> {
@@ -99,7 +130,7 @@ impl ProgressPage<'_> {
     /// What was typed for a form that the page no longer has.
     fn stranded(&self) -> Option<&str> {
         let has_form = |row: &Row<'_>| row.criterion.needs_person() && self.is_typed_in(row);
-        let is_kept = self.can_judge() && self.rows.iter().any(has_form);
+        let is_kept = self.can_judge() && self.rows.iter().chain(&self.awaited).any(has_form);
         self.typed.given("evidence").filter(|_| !is_kept)
     }
 }
@@ -109,8 +140,18 @@ fn field_id(field: &str, criterion: &str) -> String {
     format!("{field}-{criterion}")
 }
 
-async fn view(State(app): State<App>, person: Person, Path(name): Path<String>) -> PageResult {
-    page(&app.service, &person, &name, Fields::default(), None).await
+async fn view(
+    State(app): State<App>,
+    person: Person,
+    Path(name): Path<String>,
+    Query(query): Query,
+) -> PageResult {
+    // Only the pages are taken, so that a link cannot put words into a person's evidence.
+    let mut asked = Fields::default();
+    for list in ["page", "reports"] {
+        asked.set(list, query.text(list).to_owned());
+    }
+    page(&app.service, &person, &name, asked, None).await
 }
 
 async fn page(
@@ -129,23 +170,31 @@ async fn page(
     }
     let progress = service.progress(&person.caller(), name).await?;
     let render = move || {
-        let (prd, state) = (progress.prd()?, &progress.state);
+        let (prd, path) = (progress.prd()?, format!("/drafts/{}/progress", head.name));
         let links = Permalinks::new(&head.name, progress.signed.revision);
-        let rows = prd.criteria.iter().map(|criterion| Row {
-            criterion,
-            link: links.rule(&prd.file, &criterion.id),
-            evidence: progress.evidence(criterion),
-            lease: state.leases.iter().find(|it| it.covers(criterion)),
-            passes: state.passes(criterion),
-            awaits: progress.standing.awaiting_person.contains(&criterion.id),
-            needs_actual: criterion.needs_person() && needs_actual(criterion),
-        });
+        let awaited = Vec::from_iter(progress.standing.awaiting_person.iter().take(MOST_AWAITED));
+        let (criteria, history) = (&prd.criteria, &progress.history);
+        let rows = Window::asked(&typed, "page", ROWS_PER_PAGE, criteria.len())?;
+        let reports = Window::asked(&typed, "reports", ROWS_PER_PAGE, history.len())?;
+        let row = |criterion| Row::new(criterion, &progress, &links, &prd.file, &awaited);
+        let newest_first = history.iter().rev().skip(reports.range().start);
         let page = ProgressPage {
             frame,
             head,
             progress: &progress,
             max_iterations: prd.front.max_iterations(),
-            rows: rows.collect(),
+            awaited: criteria
+                .iter()
+                .filter(|it| awaited.contains(&&it.id))
+                .map(row)
+                .collect(),
+            rows: criteria[rows.range()].iter().map(row).collect(),
+            rows_page: rows.page,
+            rows_pager: rows.pager("Criteria", |page| format!("{path}?page={page}#results"))?,
+            reports: newest_first.take(ROWS_PER_PAGE).collect(),
+            reports_pager: reports.pager("Reports", |page| {
+                format!("{path}?reports={page}#iterations")
+            })?,
             typed,
         };
         show(&page, &page.frame)
@@ -161,7 +210,10 @@ async fn answer(
     done: Result<()>,
 ) -> PageResult {
     match done {
-        Ok(()) => Ok(Redirect::to(&format!("/drafts/{name}/progress")).into_response()),
+        Ok(()) => go(&link(
+            &format!("/drafts/{name}/progress"),
+            &[("page", typed.text("page"))],
+        )),
         Err(error) => page(service, person, name, typed, Some(error)).await,
     }
 }
@@ -169,7 +221,7 @@ async fn answer(
 /// A person's word is a run like any other. It names the revision that they read.
 async fn judge(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(typed): Form,
 ) -> PageResult {
@@ -209,7 +261,7 @@ async fn judge(
 
 async fn steer(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(typed): Form,
 ) -> PageResult {

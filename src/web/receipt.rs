@@ -2,15 +2,15 @@
 
 use askama::Template;
 use axum::Router;
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::routing::get;
 
+use super::form::Numbered;
 use super::page::{Frame, PageResult, show};
 use crate::http::App;
 use crate::party::Party;
 use crate::review::receipt::Receipt;
 use crate::review::{Status, Verdict};
-use crate::service::Error;
 use crate::service::caller::Person;
 use crate::service::standing::Standing;
 use crate::store::sign_offs::{Enactment, SignOff};
@@ -85,10 +85,8 @@ impl ReceiptPage {
 async fn view(
     State(app): State<App>,
     person: Person,
-    Path((name, id)): Path<(String, String)>,
+    Numbered((name, id)): Numbered<(String, i64)>,
 ) -> PageResult {
-    let unknown = |_| Error::not_found(format!("{name} has no receipt {id}."));
-    let id: i64 = id.parse().map_err(unknown)?;
     let caller = person.caller();
     let receipt = app.service.receipt(&caller, &name, id).await?;
     let standing = app.service.draft(&caller, &name, None).await?.standing;

@@ -5,13 +5,12 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use super::form::Form;
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
+use super::visitor::Reviewer;
 use crate::http::App;
-use crate::party::Role;
 use crate::service::Error;
 use crate::service::caller::Person;
 use crate::service::standing::Standing;
@@ -35,7 +34,6 @@ async fn revoke_page(
     reason: &str,
     error: Option<Error>,
 ) -> PageResult {
-    person.require(Role::Reviewer)?;
     let view = app.service.draft(&person.caller(), name, None).await?;
     let page = RevokePage {
         frame: Frame::new(person, "/drafts", format!("Revoke {name}")).with_error(error),
@@ -45,13 +43,17 @@ async fn revoke_page(
     show(&page, &page.frame)
 }
 
-async fn confirm(State(app): State<App>, person: Person, Path(name): Path<String>) -> PageResult {
+async fn confirm(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Path(name): Path<String>,
+) -> PageResult {
     revoke_page(&app, &person, &name, "", None).await
 }
 
 async fn revoke(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(form): Form,
 ) -> PageResult {
@@ -61,7 +63,7 @@ async fn revoke(
         app.service.revoke(&person, &name, revision, reason).await
     };
     match attempt.await {
-        Ok(()) => Ok(Redirect::to(&format!("/drafts/{name}/revoke")).into_response()),
+        Ok(()) => go(&format!("/drafts/{name}/revoke")),
         Err(error) => revoke_page(&app, &person, &name, reason, Some(error)).await,
     }
 }

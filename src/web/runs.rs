@@ -6,14 +6,13 @@ mod list;
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use self::grounds::Grounds;
 use super::form::{Fields, Form};
 use super::judgement::{AnswerForm, answer_form};
 use super::outcome::Account;
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use super::permalinks::Permalinks;
 use super::values::Values;
 use crate::http::App;
@@ -59,14 +58,6 @@ struct RunPage {
     typed: Fields,
 }
 
-/// What a post has to add to a run's page.
-#[derive(Default)]
-struct Posted {
-    replay: Option<Replay>,
-    typed: Fields,
-    error: Option<Error>,
-}
-
 async fn judge(
     State(app): State<App>,
     person: Person,
@@ -96,25 +87,13 @@ async fn judge(
             .await
     };
     match attempt.await {
-        Ok(()) => Ok(Redirect::to(&format!("/runs/{id}")).into_response()),
-        Err(error) => {
-            run_page(
-                service,
-                person,
-                &id,
-                Posted {
-                    typed,
-                    error: Some(error),
-                    replay: None,
-                },
-            )
-            .await
-        }
+        Ok(()) => go(&format!("/runs/{id}")),
+        Err(error) => run_page(service, person, &id, typed, Some(error), None).await,
     }
 }
 
 async fn show_run(State(app): State<App>, person: Person, Path(id): Path<String>) -> PageResult {
-    run_page(&app.service, person, &id, Posted::default()).await
+    run_page(&app.service, person, &id, Fields::default(), None, None).await
 }
 
 /// A replay changes nothing, so its result is shown in place of a redirect.
@@ -125,27 +104,17 @@ async fn replay(
     _: Form,
 ) -> PageResult {
     let replay = app.service.replay(&person.caller(), &id).await?;
-    run_page(
-        &app.service,
-        person,
-        &id,
-        Posted {
-            replay: Some(replay),
-            ..Posted::default()
-        },
-    )
-    .await
+    let typed = Fields::default();
+    run_page(&app.service, person, &id, typed, None, Some(replay)).await
 }
 
 async fn run_page(
     service: &Service,
     person: Person,
     id: &str,
-    Posted {
-        replay,
-        typed,
-        error,
-    }: Posted,
+    typed: Fields,
+    error: Option<Error>,
+    replay: Option<Replay>,
 ) -> PageResult {
     let view = service.find_run(&person.caller(), id).await?;
     let links = Permalinks::new(&view.run.summary.draft, view.run.summary.revision);

@@ -3,11 +3,10 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 
 use super::form::{Form, Query};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use crate::http::App;
 use crate::party::Role;
 use crate::review::Settings;
@@ -54,7 +53,7 @@ async fn view(State(app): State<App>, person: Person, Query(query): Query) -> Pa
 async fn allow_networks(State(app): State<App>, person: Person, Form(form): Form) -> PageResult {
     let typed = form.text("networks");
     let Err(error) = app.service.allow_networks(&person.caller(), typed).await else {
-        return Ok(Redirect::to("/settings?saved").into_response());
+        return go("/settings?saved");
     };
     let mut page = stored(&app, &person).await?;
     (page.frame.error, page.networks) = (Some(error), typed.to_owned());
@@ -72,7 +71,7 @@ async fn save(State(app): State<App>, person: Person, Form(form): Form) -> PageR
         four_eyes,
     };
     let Err(error) = app.service.set_review_settings(&caller, settings).await else {
-        return Ok(Redirect::to("/settings?saved").into_response());
+        return go("/settings?saved");
     };
     let mut page = SettingsPage {
         round_cap: form.text("round_cap").to_owned(),

@@ -7,7 +7,6 @@ mod warnings;
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use self::caveats::Caveats;
@@ -16,7 +15,8 @@ use self::warnings::Warnings;
 use super::draft_head::{DraftHead, Tab};
 use super::form::{Fields, Form};
 use super::impact::Headline;
-use super::page::{Frame, PageResult, link, show};
+use super::page::{Frame, PageResult, go, show};
+use super::permalinks::Permalinks;
 use crate::files::hash_fields;
 use crate::finding::{Caveat, Finding, Severity};
 use crate::http::App;
@@ -90,6 +90,8 @@ struct SignOffPage {
     impact: Headline,
     frame: Frame,
     head: DraftHead,
+    /// Evidence is always that of the revision being signed, even if another arrives meanwhile.
+    links: Permalinks,
     sheet: Sheet,
     items: Items,
     tasks: Vec<Task>,
@@ -118,11 +120,11 @@ impl SignOffPage {
         let title = format!("Sign off {}", view.draft().name);
         let error = error.map(warnings::at_its_field);
         let frame = Frame::new(person, "/drafts", title).with_error(error);
-        let opened_on = typed.optional("revision").ok().flatten();
         let mut page = Self {
             impact,
             head: DraftHead::new(view, &frame, Tab::SignOff),
-            opened_on: opened_on.filter(|number| (1..view.revision.number).contains(number)),
+            links: Permalinks::new(&view.draft().name, view.revision.number),
+            opened_on: typed.earlier_revision("revision", view.revision.number),
             note: typed.text("note").to_owned(),
             leftovers: Vec::new(),
             frame,
@@ -141,10 +143,7 @@ impl SignOffPage {
     }
 
     fn has_form(&self) -> bool {
-        !matches!(
-            self.head.status,
-            Status::Signed | Status::Revoked | Status::Dropped
-        )
+        self.head.status.is_under_review()
     }
 
     fn refused_for(&self, code: &str) -> bool {
@@ -203,42 +202,24 @@ impl SignOffPage {
         }
     }
 
-    fn clause_link(&self, clause: &str) -> String {
-        self.link_at_revision("", &[("clause", clause)])
-    }
-
     fn caveat_link(&self, caveat: &Caveat) -> Option<String> {
-        let (file, rule) = (caveat.file.as_deref()?, caveat.rule.as_deref());
-        Some(match rule {
-            Some(rule) => self.link_at_revision("", &[("file", file), ("rule", rule)]),
-            None => self.link_at_revision("/files", &[("file", file)]),
+        let file = caveat.file.as_deref()?;
+        Some(match &caveat.rule {
+            Some(rule) => self.links.rule(file, rule),
+            None => self.links.file(file),
         })
     }
 
     fn place_link(&self, finding: &Finding) -> Option<(String, String)> {
         let file = finding.file.as_deref()?;
-        Some(match &finding.rule {
-            Some(rule) => (
-                self.link_at_revision("", &[("file", file), ("rule", rule)]),
+        Some(match (&finding.rule, finding.line) {
+            (Some(rule), _) => (
+                self.links.rule(file, rule),
                 format!("Rule {rule} in {file}"),
             ),
-            None => {
-                let line = finding.line.map(|line| line.to_string());
-                let query = [("file", file), ("line", &line.unwrap_or_default())];
-                (self.link_at_revision("/files", &query), finding.place()?)
-            }
+            (None, Some(line)) => (self.links.line(file, line), finding.place()?),
+            (None, None) => (self.links.file(file), finding.place()?),
         })
-    }
-
-    fn preview_link(&self, witness: &serde_json::Value) -> String {
-        self.link_at_revision("/preview", &[("inputs", &witness.to_string())])
-    }
-
-    /// Evidence is always that of the revision being signed, even if another arrives meanwhile.
-    fn link_at_revision(&self, ending: &str, query: &[(&str, &str)]) -> String {
-        let revision = self.head.revision.to_string();
-        let query = [&[("revision", revision.as_str())], query].concat();
-        link(&format!("/drafts/{}{ending}", self.head.name), &query)
     }
 }
 
@@ -296,7 +277,7 @@ async fn sign(
         app.service.sign(&person, &name, &signature).await
     };
     match attempt.await {
-        Ok(id) => Ok(Redirect::to(&format!("/drafts/{name}/receipts/{id}")).into_response()),
+        Ok(id) => go(&format!("/drafts/{name}/receipts/{id}")),
         Err(error) => sign_off_page(&app, person, &name, form, Some(error)).await,
     }
 }

@@ -3,22 +3,24 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use super::clauses::{self, CLAUSES_PER_PAGE, Margin};
 use super::cursor::{self, PageLinks};
 use super::form::{Fields, Form, Query};
 use super::markup::{Markup, Window};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
+use super::visitor::Reviewer;
 use crate::http::{self, App};
 use crate::reading::MAX_DOCUMENT_BYTES;
 use crate::service::caller::Person;
 use crate::service::sources::{Document, PinnedSource};
-use crate::service::{Error, Result};
+use crate::service::{Error, Result, Service};
 use crate::source::Clause;
 use crate::store::sources::SourceVersion;
 use crate::wording::count;
+
+const OFFERED: i64 = 500;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -59,11 +61,21 @@ async fn show_list(
     show(&page, &page.frame)
 }
 
-async fn upload(State(app): State<App>, person: Person, Form(fields): Form) -> PageResult {
+async fn upload(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Form(fields): Form,
+) -> PageResult {
     match add(&app, &person, &fields).await {
-        Ok(added) => Ok(Redirect::to(&format!("/sources/{}", added.upload.sha256)).into_response()),
+        Ok(added) => go(&format!("/sources/{}", added.upload.sha256)),
         Err(error) => show_list(&app, &person, &fields, Some(error)).await,
     }
+}
+
+/// The newest stored sources, for a form to choose from.
+pub async fn offered(service: &Service, person: &Person) -> Result<Vec<SourceVersion>> {
+    let newest = cursor::first(OFFERED);
+    Ok(service.list_sources(&person.caller(), &newest).await?.items)
 }
 
 /// Stores the document that a form's `source` field holds.
@@ -73,10 +85,7 @@ pub async fn add(app: &App, person: &Person, fields: &Fields) -> Result<PinnedSo
 }
 
 fn chosen(fields: &Fields) -> Result<Document> {
-    let file = fields
-        .uploads
-        .iter()
-        .find(|upload| upload.field == "source");
+    let file = fields.upload("source");
     let file = file.ok_or_else(|| Error::in_field("source", "Choose the document to upload."))?;
     Ok(Document {
         name: fields.given("name").unwrap_or(&file.name).to_owned(),

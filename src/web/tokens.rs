@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use strum::VariantArray;
 
 use super::connection::ServiceUrl;
 use super::form::{Fields, Form};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use crate::http::App;
 use crate::party::Scope;
 use crate::service::Error;
@@ -154,5 +153,5 @@ async fn revoke(State(app): State<App>, person: Person, Form(form): Form) -> Pag
     caller.require_admin()?;
     let id: i64 = form.required("token")?;
     app.service.revoke_token(&caller, id).await?;
-    Ok(Redirect::to(&format!("/tokens#token-{id}")).into_response())
+    go(&format!("/tokens#token-{id}"))
 }

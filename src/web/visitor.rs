@@ -11,6 +11,7 @@ use cookie::{Cookie, SameSite};
 
 use super::page::{self, PageError};
 use crate::http::App;
+use crate::party::Role;
 use crate::service::caller::Person;
 use crate::service::login::LOGIN_LIFETIME;
 use crate::service::{Error, Refusal, Result};
@@ -107,6 +108,19 @@ impl FromRequestParts<App> for Person {
             .get::<Self>()
             .cloned()
             .ok_or_else(Error::person_required)?)
+    }
+}
+
+/// A person who may draft, review, sign and run. Anyone else is refused before their form is read.
+pub struct Reviewer(pub Person);
+
+impl FromRequestParts<App> for Reviewer {
+    type Rejection = PageError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, PageError> {
+        let person = Person::from_request_parts(parts, app).await?;
+        person.require(Role::Reviewer)?;
+        Ok(Self(person))
     }
 }
 

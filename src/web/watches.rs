@@ -6,13 +6,12 @@ mod manage;
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 
 use super::connection::ServiceUrl;
 use super::cursor::PageLinks;
 use super::form::{Fields, Form, Query};
-use super::page::{Frame, PageResult, link, show};
+use super::page::{Frame, PageResult, go, link, show};
 use crate::http::App;
 use crate::service::Error;
 use crate::service::caller::Person;
@@ -142,5 +141,5 @@ async fn check_now(
     _: Form,
 ) -> PageResult {
     let view = app.service.request_check(&person.caller(), &id).await?;
-    Ok(Redirect::to(&format!("/watches/{}?asked", view.watch.id)).into_response())
+    go(&format!("/watches/{}?asked", view.watch.id))
 }

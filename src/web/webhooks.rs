@@ -3,13 +3,12 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use strum::VariantArray;
 
 use super::cursor::{PageLinks, paging};
 use super::form::{Fields, Form, Query};
-use super::page::{Frame, PageResult, show};
+use super::page::{Frame, PageResult, go, show};
 use crate::event::{Format, Topic};
 use crate::http::App;
 use crate::service::Error;
@@ -171,7 +170,7 @@ async fn act(
         )),
     };
     match then {
-        Ok(path) => Ok(Redirect::to(&path).into_response()),
+        Ok(path) => go(&path),
         Err(error) => webhook_page(&app, &person, &id, &form, Some(error)).await,
     }
 }

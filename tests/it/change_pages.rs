@@ -752,3 +752,32 @@ async fn a_run_tells_its_story_and_what_became_of_its_revision() {
     );
     person.get("/runs/absent").await.expect(404);
 }
+
+#[tokio::test]
+async fn a_form_that_names_no_real_revision_does_nothing_and_keeps_what_was_typed() {
+    let (_app, agent, person) = start().await;
+    let table = format!("{TABLE}# Typed\n");
+    for (page, css, field, typed) in [
+        ("edit", "#editor", "text.0", table.as_str()),
+        ("edit?rule=2", "#rule", "then.fee", "13"),
+        ("preview", "#case", "fact.days_late", "9"),
+        ("preview", "#json", "inputs", r#"{"days_late": 9}"#),
+        ("comment", "#comment-form", "body", "Too high"),
+    ] {
+        let form = open(&person, &format!("/drafts/fees/{page}"))
+            .await
+            .form(css);
+        for revision in ["99", "0", "one"] {
+            let sent = form.clone().set(field, typed).set("revision", revision);
+            let refused = person.send(&sent).await;
+            assert!((400..500).contains(&refused.status), "{css} {revision}");
+            assert!(refused.texts("#result").is_empty(), "{css} {revision}");
+            let back = refused.form(css);
+            assert_eq!(value(&back, field).replace('\r', ""), typed);
+            assert_eq!(value(&back, "revision"), "1");
+        }
+    }
+    assert_eq!(agent.draft("fees").await["revision"], 1);
+    let lost = person.get("/watches/any/checks/first").await.expect(404);
+    lost.assert_says("main", "no page at this address");
+}

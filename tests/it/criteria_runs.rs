@@ -378,3 +378,34 @@ async fn a_revision_keeps_only_the_results_of_unchanged_criteria(app: TestApp) {
     page.assert_says("[data-criterion=ISC-C2]", "Carried over from revision 1");
     assert_all_replay(&agent, "search").await;
 }
+
+#[tokio::test]
+async fn a_long_prd_is_judged_a_page_at_a_time() {
+    let app = TestApp::new();
+    let (agent, person) = (app.agent("builder"), app.person("owner", "reviewer").await);
+    let (head, _) = PRD.split_once("- [ ]").unwrap();
+    let criteria = (1..=130).map(|n| {
+        format!("- [ ] ISC-C{n}: The screen called s{n} matches the approved design on a phone | Verify: Custom: compare with the design\n")
+    });
+    let anti = &PRD[PRD.find("- [ ] ISC-A1").unwrap()..];
+    let text = format!("{head}{}{anti}", String::from_iter(criteria));
+    submit(&agent, "screens", &text, None).await;
+    person.sign("screens").await;
+    agent.run("screens", report(&["ISC-A1"])).await.expect(201);
+    let first = person.get("/drafts/screens/progress").await.expect(200);
+    assert_eq!(first.texts("[data-criterion]").len(), 100);
+    assert_eq!(first.texts("#awaiting form").len(), 20);
+    first.assert_says("#more-awaited", "And 110 more");
+
+    let next = &first.attributes("#results [rel=next]", "href")[0];
+    let second = person.get(next).await.expect(200);
+    second.assert_says("#results .pages", "Criteria 101 to 131 of 131");
+    let last = "[data-criterion=ISC-C130]";
+    let form = second.form(&format!("{last} form")).with("passed", "true");
+    let bare = form.clone().set("evidence", "Looks good");
+    let refused = person.send(&bare).await.expect(422);
+    refused.assert_says(&format!("{last} textarea"), "Looks good");
+    let full = form.set("evidence", "Same as the design on my phone");
+    let judged = person.send(&full).await.expect(200);
+    judged.assert_says(last, "Passed");
+}

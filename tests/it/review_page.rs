@@ -181,7 +181,7 @@ async fn findings_stand_at_their_rows_and_lead_the_page() {
     );
     assert_eq!(
         href(&page, "#first a[href*=preview]"),
-        "/drafts/fees/preview?inputs=%7B%22days_late%22%3A9%7D"
+        "/drafts/fees/preview?revision=2&inputs=%7B%22days_late%22%3A9%7D"
     );
     assert_eq!(href(&page, "#changed a"), "/drafts/fees/diff?from=1&to=2");
 }
@@ -721,4 +721,22 @@ async fn the_script_follows_links_checks_rows_and_keeps_keys_out_of_fields() {
     browser
         .assert_says("#comment-form h2", "Comment on rule 2")
         .await;
+}
+
+#[tokio::test]
+async fn long_lists_of_threads_and_of_clauses_left_out_end_in_a_count() {
+    let (_app, agent, reviewer) = fees().await;
+    let markers = (1..=1_200).map(|n| format!("    - {{clause: c{n}, reason: external}}\n"));
+    let table = format!("{TABLE}{}", String::from_iter(markers));
+    agent.submit("bare", files(&table), None).await;
+    let comments = json!(vec![json!({"body": "Why?", "rule": 1}); 160]);
+    for _ in 0..2 {
+        let review = agent.review("bare", 1, "comment", comments.clone());
+        review.await.expect(201);
+    }
+    let page = reviewer.get("/drafts/bare").await.expect(200);
+    assert_eq!(page.texts("#left-out [data-clause]").len(), 500);
+    page.assert_says("#more-left-out", "And 701 more");
+    assert_eq!(page.texts("#discussion .links a").len(), 300);
+    page.assert_says("#discussion", "and 20 more");
 }

@@ -52,11 +52,7 @@ async fn show_results(
     let only_unfinished = query.has("unfinished");
     let is_wanted = |row: &&BatchRow| !only_unfinished || row.status != Some(RunStatus::Completed);
     let rows = Vec::from_iter(view.rows.iter().filter(is_wanted));
-    let window = Window::new(
-        query.optional("page")?.unwrap_or(1),
-        ROWS_PER_PAGE,
-        rows.len(),
-    );
+    let window = Window::asked(&query, "page", ROWS_PER_PAGE, rows.len())?;
     let href = |page: usize| {
         let query = [
             ("unfinished", query.text("unfinished")),

@@ -3,14 +3,12 @@
 use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use zip::ZipArchive;
 
 use crate::composition::{Catalogue, catalogue};
 use crate::files::{self, Files};
 use crate::service::{Error, Result};
-use crate::web::form::{Fields, Upload};
+use crate::web::form::{Fields, Upload, carry};
 
 /// It goes to and fro with every post.
 const MAX_BYTES: usize = 8 << 20;
@@ -20,14 +18,14 @@ fn refusal(message: impl Into<String>) -> Error {
 }
 
 pub fn encode(files: &Files) -> String {
-    URL_SAFE_NO_PAD.encode(serde_json::json!(files).to_string())
+    carry(serde_json::json!(files).to_string())
 }
 
 pub fn carried(typed: &Fields) -> Result<Files> {
-    let Some(encoded) = typed.given("catalogue") else {
+    if typed.given("catalogue").is_none() {
         return Ok(Files::new());
-    };
-    let bytes = URL_SAFE_NO_PAD.decode(encoded).ok();
+    }
+    let bytes = typed.carried("catalogue");
     let files = bytes.and_then(|it| serde_json::from_slice(&it).ok());
     files.ok_or_else(|| refusal("The catalogue could not be read from the form. Choose it again."))
 }

@@ -143,12 +143,8 @@ pub fn pane(desk: &Desk<'_>) -> Result<Markup> {
             Span::plain(lines[number - 1])
         })
     };
-    let (beside, number, cost) = (
-        desk.address.beside(),
-        view.revision.number,
-        composition.cost(),
-    );
-    let file_link = |path: &String| Link::new(beside.with("/files", &[("file", path)]), path);
+    let (number, cost) = (view.revision.number, composition.cost());
+    let file_link = |path: &String| Link::new(desk.links.file(path), path);
     Markup::of(&Pane {
         composition,
         totals: composition.totals(),
@@ -159,8 +155,7 @@ pub fn pane(desk: &Desk<'_>) -> Result<Markup> {
         catalogue: composition.catalogue.paths.iter().map(file_link).collect(),
         plan: listing(composition.plan.file.as_deref().unwrap_or_default())?,
         skill: listing(SKILL_FILE)?,
-        download: (view.draft().in_force == Some(number))
-            .then(|| format!("/drafts/{}/skill?revision={number}", view.draft().name)),
+        download: (view.draft().in_force == Some(number)).then(|| desk.links.page("/skill", &[])),
         was_signed: view
             .standing
             .enactments

@@ -3,14 +3,12 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use serde_json::Value;
 
 use crate::decision::Decision;
 use crate::files::{Files, sha256};
 use crate::http::App;
-use crate::party::Role;
 use crate::policy::same_outputs;
 use crate::service::caller::Person;
 use crate::service::content::Content;
@@ -19,9 +17,11 @@ use crate::service::{Error, Result};
 use crate::web::draft_head::{DraftHead, Tab};
 use crate::web::form::{Fields, Form, Query};
 use crate::web::markup::Link;
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::opened::Opened;
+use crate::web::page::{Frame, PageResult, go, show};
 use crate::web::permalinks::Permalinks;
 use crate::web::values::Values;
+use crate::web::visitor::Reviewer;
 use crate::wording::count;
 
 /// Once these are kept, the page offers the next.
@@ -84,13 +84,11 @@ async fn boundaries_page(
     typed: Fields,
     error: Option<Error>,
 ) -> PageResult {
-    person.require(Role::Reviewer)?;
-    let view = app.service.draft(&person.caller(), name, None).await?;
-    let links = Permalinks::new(name, view.revision.number);
-    let content = app
-        .service
-        .content(&person.caller(), name, links.revision)
-        .await?;
+    let Opened {
+        view,
+        content,
+        links,
+    } = Opened::read(&app.service, &person, name, None).await?;
     let frame = Frame::new(&person, "/drafts", format!("Tests for {name}")).with_error(error);
     let draw = move || {
         let decision = decision(&content)?;
@@ -124,7 +122,7 @@ async fn boundaries_page(
 
 async fn view(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(query): Query,
 ) -> PageResult {
@@ -162,13 +160,12 @@ fn with_tests(content: &Content, base: i64, confirmed: &[String]) -> Result<(Fil
 
 async fn keep(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(form): Form,
 ) -> PageResult {
     let (service, caller) = (&app.service, person.caller());
     let attempt = async {
-        person.require(Role::Reviewer)?;
         let (base, confirmed) = (form.required("base")?, form.all("confirmed").to_vec());
         let content = service.content(&caller, &name, base).await?;
         let (files, kept) = service
@@ -189,7 +186,7 @@ async fn keep(
             .await
     };
     match attempt.await {
-        Ok(_) => Ok(Redirect::to(&format!("/drafts/{name}#test-cases")).into_response()),
+        Ok(_) => go(&format!("/drafts/{name}#test-cases")),
         Err(error) => boundaries_page(&app, person, &name, form, Some(error)).await,
     }
 }

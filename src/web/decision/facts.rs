@@ -5,13 +5,11 @@ use std::collections::HashMap;
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 
 use crate::decision::{Decision, FactOrigin, OpenFact, ValueType};
 use crate::files::Files;
 use crate::http::App;
-use crate::party::Role;
 use crate::service::caller::Person;
 use crate::service::content::Content;
 use crate::service::submit::Submission;
@@ -19,9 +17,11 @@ use crate::service::{Error, Result};
 use crate::web::draft_head::{DraftHead, Tab};
 use crate::web::form::{Fields, Form};
 use crate::web::markup::Markup;
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::opened::Opened;
+use crate::web::page::{Frame, PageResult, go, show};
 use crate::web::permalinks::Permalinks;
 use crate::web::values::name_in_words;
+use crate::web::visitor::Reviewer;
 use crate::wording::count;
 
 /// A person settles only what is on the page. The rest follow once these are done.
@@ -111,11 +111,11 @@ async fn facts_page(
     typed: Fields,
     error: Option<Error>,
 ) -> PageResult {
-    person.require(Role::Reviewer)?;
-    let (service, caller) = (&app.service, person.caller());
-    let view = service.draft(&caller, name, None).await?;
-    let links = Permalinks::new(name, view.revision.number);
-    let content = service.content(&caller, name, links.revision).await?;
+    let Opened {
+        view,
+        content,
+        links,
+    } = Opened::read(&app.service, &person, name, None).await?;
     let frame = Frame::new(&person, "/drafts", format!("Facts for {name}")).with_error(error);
     let facts = open_facts(&content);
     let shown = &facts[..facts.len().min(FACTS_SHOWN)];
@@ -137,7 +137,11 @@ async fn facts_page(
     show(&page, &page.frame)
 }
 
-async fn view(State(app): State<App>, person: Person, Path(name): Path<String>) -> PageResult {
+async fn view(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Path(name): Path<String>,
+) -> PageResult {
     facts_page(&app, person, &name, Fields::default(), None).await
 }
 
@@ -178,13 +182,12 @@ fn settled_files(content: &Content, form: &Fields) -> Result<(Files, usize)> {
 
 async fn settle(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(form): Form,
 ) -> PageResult {
     let (service, caller) = (&app.service, person.caller());
     let attempt = async {
-        person.require(Role::Reviewer)?;
         let (base, choices) = (form.required("base")?, form.clone());
         let content = service.content(&caller, &name, base).await?;
         let (files, settled) = service
@@ -198,7 +201,7 @@ async fn settle(
         service.revise(&caller, &name, base, submission).await
     };
     match attempt.await {
-        Ok(_) => Ok(Redirect::to(&format!("/drafts/{name}")).into_response()),
+        Ok(_) => go(&format!("/drafts/{name}")),
         Err(error) => facts_page(&app, person, &name, form, Some(error)).await,
     }
 }

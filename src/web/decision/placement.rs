@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::files::is_note;
 use crate::finding::Finding;
 use crate::web::kinds::{FileInHand, Placer};
 use crate::yaml::{self, Node};
@@ -40,10 +41,7 @@ fn file_name(path: &str) -> String {
 /// Notes are never read as YAML, however much they look like it.
 fn parse(name: &str, text: &str) -> Option<Node> {
     let name = name.to_lowercase();
-    let is_note = [".md", ".markdown", ".txt"]
-        .iter()
-        .any(|ending| name.ends_with(ending));
-    (!is_note).then(|| yaml::parse(&name, text).root)?
+    (!is_note(&name)).then(|| yaml::parse(&name, text).root)?
 }
 
 fn part_of(path: &str, root: Option<&Node>) -> Option<Part> {

@@ -1,7 +1,6 @@
 //! A small form for one rule's conditions and outcomes, for people who do not read YAML.
 
 use askama::Template;
-use axum::response::{IntoResponse, Redirect, Response};
 
 use super::fields::{Field, field_name, same_line};
 use super::rule_edit::{ANY, Edit, Target, condition_as_feel, formula_json};
@@ -13,10 +12,11 @@ use crate::service::content::Content;
 use crate::service::submit::Submission;
 use crate::service::{Error, Result, Service};
 use crate::web::draft_head::{DraftHead, Tab};
-use crate::web::editor::{Start, save_revision};
+use crate::web::editor::save_revision;
 use crate::web::form::Fields;
+use crate::web::opened::Opened;
 use crate::web::outcome::Quotations;
-use crate::web::page::{Frame, PageResult, link, show};
+use crate::web::page::{Frame, PageResult, go, link, show};
 use crate::web::permalinks::Permalinks;
 use crate::web::values::name_in_words;
 
@@ -68,7 +68,7 @@ fn find<'a>(content: &'a Content, file: &str, rule: &str) -> Result<Target<'a>> 
     })
 }
 
-pub fn show_form(person: &Person, start: &Start, query: &Fields) -> PageResult {
+pub fn show_form(person: &Person, start: &Opened, query: &Fields) -> PageResult {
     let file = query.text("file");
     // A workflow's steps are commented on as rules, but have no cells.
     if Decision::of(&*start.content.policy)
@@ -79,28 +79,37 @@ pub fn show_form(person: &Person, start: &Start, query: &Fields) -> PageResult {
             "edit",
             &[("revision", query.text("revision")), ("file", file)],
         );
-        return Ok(Redirect::to(&path).into_response());
+        return go(&path);
     }
     let page = RulePage::new(person, start, query.clone())?;
     show(&page, &page.frame)
 }
 
-pub async fn save(service: &Service, person: &Person, start: Start, form: Fields) -> PageResult {
+pub async fn save(
+    service: &Service,
+    person: &Person,
+    start: Opened,
+    form: Fields,
+    refusal: Option<Error>,
+) -> PageResult {
     let mut page = RulePage::new(person, &start, form)?;
     let edit = page.read();
-    let refusal = match page.submit(service, person, start, edit).await {
-        Ok(onward) => return Ok(onward),
-        Err(error) => error,
+    let saved = match refusal {
+        Some(error) => Err(error),
+        None => page.submit(service, person, start, edit).await,
     };
-    page.refuse(refusal);
+    match saved {
+        Ok(onward) => return go(&onward),
+        Err(error) => page.refuse(error),
+    }
     show(&page, &page.frame)
 }
 
 impl RulePage {
-    fn new(person: &Person, start: &Start, typed: Fields) -> Result<Self> {
+    fn new(person: &Person, start: &Opened, typed: Fields) -> Result<Self> {
         let target = find(&start.content, typed.text("file"), typed.text("rule"))?;
         let (table, source) = (target.table, start.content.source());
-        let links = Permalinks::new(&start.view.draft().name, start.view.revision.number);
+        let links = start.links.clone();
         let title = match target.rule {
             Some(rule) => format!("Edit rule {} of {}", rule.label(), table.title()),
             None => format!("Edit the default of {}", table.title()),
@@ -164,9 +173,9 @@ impl RulePage {
         &self,
         service: &Service,
         person: &Person,
-        start: Start,
+        start: Opened,
         edit: Edit,
-    ) -> Result<Response> {
+    ) -> Result<String> {
         if let Some((_, message)) = self.problems().into_iter().next() {
             return Err(Error::invalid("invalid_request", message));
         }
@@ -186,9 +195,7 @@ impl RulePage {
             message: self.typed.given("message").map(str::to_owned),
             ..Submission::default()
         };
-        Ok(save_revision(service, person, name, base, submission)
-            .await?
-            .into_response())
+        save_revision(service, person, name, base, submission).await
     }
 
     /// Puts each of the compiler's findings beside the cell that it names.

@@ -253,7 +253,7 @@ fn rule_rows<'a>(
         let mut row = desk.row(&element)?;
         if let Some(controls) = &mut row.controls {
             let rule = [("file", table.file.as_str()), ("rule", &label)];
-            controls.edit = Some(desk.address.beside().with("/edit", &rule));
+            controls.edit = Some(desk.links.page("/edit", &rule));
         }
         rows.push(RuleRow {
             label,
@@ -290,9 +290,6 @@ fn other_views(desk: &Desk<'_>, table: &Table, layout: Layout) -> Vec<Link> {
             label,
         ),
         Link::new(address.but(|it| it.as_written ^= true).at(&element), cells),
-        Link::new(
-            address.beside().with("/files", &[("file", &table.file)]),
-            "Open the file",
-        ),
+        Link::new(desk.links.file(&table.file), "Open the file"),
     ]
 }

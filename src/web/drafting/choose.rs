@@ -4,12 +4,10 @@ use std::collections::HashSet;
 
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 
 use super::outline::Outline;
 use crate::http::App;
 use crate::kind::Kind;
-use crate::party::Role;
 use crate::service::caller::Person;
 use crate::service::drafting::{DraftingRequest, ModelOffer};
 use crate::service::sources::PinnedSource;
@@ -17,7 +15,8 @@ use crate::service::{Error, Result};
 use crate::store::draftings::Drafter;
 use crate::store::sources::SourceVersion;
 use crate::web::form::{Fields, Form, Query};
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::page::{Frame, PageResult, go, show};
+use crate::web::visitor::Reviewer;
 use crate::wording::count;
 
 #[derive(Template)]
@@ -59,7 +58,7 @@ impl Choices {
 /// `?again=ID` starts from the choices of an earlier drafting.
 pub async fn view(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(sha256): Path<String>,
     Query(query): Query,
 ) -> PageResult {
@@ -85,7 +84,7 @@ pub async fn view(
 
 pub async fn submit(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(sha256): Path<String>,
     Form(fields): Form,
 ) -> PageResult {
@@ -99,7 +98,7 @@ pub async fn submit(
         ..DraftingRequest::default()
     };
     match app.service.request_drafting(&caller, request).await {
-        Ok(drafting) => Ok(Redirect::to(&format!("/draftings/{}", drafting.id)).into_response()),
+        Ok(drafting) => go(&format!("/draftings/{}", drafting.id)),
         Err(error) => {
             let pinned = app.service.source(&caller, &sha256).await?;
             show_form(&app, person, pinned, choices, Some(error)).await
@@ -114,7 +113,6 @@ async fn show_form(
     choices: Choices,
     error: Option<Error>,
 ) -> PageResult {
-    person.require(Role::Reviewer)?;
     let model = app.service.model_offer(Kind::Decision);
     let draw = move || {
         let chosen = || choices.sections.iter().map(String::as_str);

@@ -1,21 +1,19 @@
 //! Drafting rules: the page that takes a file or a sentence, and the interview.
 
 use askama::Template;
-use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
+use axum::extract::State;
 
 use crate::drafter::rules::interview::{Question, Topic};
 use crate::http::App;
 use crate::kind::Kind;
-use crate::party::Role;
 use crate::service::caller::Person;
 use crate::service::drafting::{Begun, DraftingRequest, ModelOffer, Reply};
-use crate::service::sources::Document;
 use crate::service::{Error, Result};
 use crate::store::draftings::Drafter;
 use crate::store::interviews::StoredInterview;
-use crate::web::form::{Fields, Form, Query};
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::form::{Fields, Form, Numbered, Query};
+use crate::web::page::{Frame, PageResult, go, show};
+use crate::web::visitor::Reviewer;
 use strum::VariantArray;
 
 #[derive(Template)]
@@ -28,12 +26,15 @@ struct StartPage {
 }
 
 /// `?source_sha256=` starts from a document that is already here.
-pub async fn start(State(app): State<App>, person: Person, Query(query): Query) -> PageResult {
+pub async fn start(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Query(query): Query,
+) -> PageResult {
     show_start(&app, &person, query, None).await
 }
 
 async fn show_start(app: &App, person: &Person, typed: Fields, error: Option<Error>) -> PageResult {
-    person.require(Role::Reviewer)?;
     let page = StartPage {
         frame: Frame::new(person, "/drafts", "Draft rules").with_error(error),
         typed,
@@ -43,24 +44,24 @@ async fn show_start(app: &App, person: &Person, typed: Fields, error: Option<Err
     show(&page, &page.frame)
 }
 
-pub async fn submit(State(app): State<App>, person: Person, Form(mut fields): Form) -> PageResult {
+pub async fn submit(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Form(mut fields): Form,
+) -> PageResult {
     let next = match begin(&app, &person, &mut fields).await {
         Ok(Begun::Drafting(drafting)) => format!("/draftings/{}", drafting.id),
         Ok(Begun::Interview(interview)) => format!("/interviews/{}", interview.id),
         Err(error) => return show_start(&app, &person, fields, Some(error)).await,
     };
-    Ok(Redirect::to(&next).into_response())
+    go(&next)
 }
 
 /// An upload is added to `fields`, so that a refusal does not lose it.
 async fn begin(app: &App, person: &Person, fields: &mut Fields) -> Result<Begun> {
     let caller = person.caller();
     if let Some(file) = fields.uploads.pop() {
-        let (name, bytes) = (file.name, file.bytes.to_vec());
-        let added = app
-            .service
-            .add_source(&caller, Document { name, bytes })
-            .await?;
+        let added = app.service.add_source(&caller, file.document()).await?;
         fields.add("source_sha256".to_owned(), added.upload.sha256);
     }
     let request = DraftingRequest {
@@ -91,17 +92,13 @@ struct InterviewPage {
     sent_to: Option<String>,
 }
 
-fn number(id: &str) -> Result<i64> {
-    (id.parse()).map_err(|_| Error::not_found("There is no such interview."))
-}
-
 pub async fn interview(
     State(app): State<App>,
     person: Person,
-    Path(id): Path<String>,
+    Numbered(id): Numbered<i64>,
     Query(query): Query,
 ) -> PageResult {
-    show_interview(&app, &person, number(&id)?, &query, None).await
+    show_interview(&app, &person, id, &query, None).await
 }
 
 async fn show_interview(
@@ -142,10 +139,9 @@ async fn show_interview(
 pub async fn answer(
     State(app): State<App>,
     person: Person,
-    Path(id): Path<String>,
+    Numbered(id): Numbered<i64>,
     Form(fields): Form,
 ) -> PageResult {
-    let id = number(&id)?;
     let answer = |&topic: &Topic| (topic, fields.text(&topic.to_string()).to_owned());
     let reply = Reply {
         answers: Topic::VARIANTS.iter().map(answer).collect(),
@@ -164,5 +160,5 @@ pub async fn answer(
         Ok(_) => format!("/interviews/{id}?saved"),
         Err(error) => return show_interview(&app, &person, id, &fields, Some(error)).await,
     };
-    Ok(Redirect::to(&next).into_response())
+    go(&next)
 }

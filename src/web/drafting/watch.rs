@@ -3,17 +3,15 @@
 use std::time::Duration;
 
 use askama::Template;
-use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
+use axum::extract::State;
 
 use crate::http::App;
 use crate::kind::Kind;
 use crate::service::caller::Person;
-use crate::service::{Error, Result};
 use crate::store::draftings::{Drafting, DraftingState};
 use crate::time::Time;
-use crate::web::form::{Form, Query};
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::form::{Form, Numbered, Query};
+use crate::web::page::{Frame, PageResult, go, show};
 use crate::web::permalinks::Permalinks;
 use crate::wording::{count, cut, list};
 
@@ -35,22 +33,18 @@ struct WatchPage {
     reload: Option<u8>,
 }
 
-fn number(id: &str) -> Result<i64> {
-    (id.parse()).map_err(|_| Error::not_found("There is no such drafting."))
-}
-
 /// With `?stay`, the page neither reloads itself nor moves on to the draft.
 pub async fn view(
     State(app): State<App>,
     person: Person,
-    Path(id): Path<String>,
+    Numbered(id): Numbered<i64>,
     Query(query): Query,
 ) -> PageResult {
-    let drafting = app.service.drafting(&person.caller(), number(&id)?).await?;
+    let drafting = app.service.drafting(&person.caller(), id).await?;
     let follows = !query.has("stay");
     // A draft without a table needs a word of explanation first.
     if follows && drafting.made.as_ref().is_some_and(|made| !made.is_empty()) {
-        return Ok(Redirect::to(&format!("/drafts/{}", drafting.name)).into_response());
+        return go(&format!("/drafts/{}", drafting.name));
     }
     let is_young = Time::now().since(drafting.requested_at) < QUICK;
     let (is_rules, source) = (
@@ -85,13 +79,12 @@ pub async fn view(
 pub async fn cancel(
     State(app): State<App>,
     person: Person,
-    Path(id): Path<String>,
+    Numbered(id): Numbered<i64>,
     _: Form,
 ) -> PageResult {
-    let id = number(&id)?;
     match app.service.cancel_drafting(&person.caller(), id).await {
         // If it was too late, the page says how the drafting ended instead.
         Err(error) if error.code != "drafting_ended" => Err(error.into()),
-        _ => Ok(Redirect::to(&format!("/draftings/{id}?stay")).into_response()),
+        _ => go(&format!("/draftings/{id}?stay")),
     }
 }

@@ -5,8 +5,6 @@
 
 use std::collections::HashMap;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use strum::VariantArray;
 
 use super::text;
@@ -46,19 +44,11 @@ pub struct Bench {
     pub faults: Vec<Finding>,
 }
 
-pub fn encode(bytes: impl AsRef<[u8]>) -> String {
-    URL_SAFE_NO_PAD.encode(bytes)
-}
-
 fn damaged() -> Error {
     Error::invalid(
         "invalid_request",
         "The form could not be read. Reload the page.",
     )
-}
-
-fn decode(field: &str) -> Result<Vec<u8>> {
-    URL_SAFE_NO_PAD.decode(field).map_err(|_| damaged())
 }
 
 impl Bench {
@@ -113,13 +103,10 @@ impl Bench {
                 .push(Entry::new(name, text::for_textarea(pasted)));
         }
         bench.document = match (chosen("source").first(), form.given("kept_source_name")) {
-            (Some(upload), _) => Some(Document {
-                name: upload.name.clone(),
-                bytes: upload.bytes.to_vec(),
-            }),
+            (Some(upload), _) => Some(upload.document()),
             (None, Some(name)) if form.has("keep_source") => Some(Document {
                 name: name.to_owned(),
-                bytes: decode(form.text("kept_source"))?,
+                bytes: form.carried("kept_source").ok_or_else(damaged)?,
             }),
             (None, _) => None,
         };
@@ -242,7 +229,9 @@ impl Entry {
         let field = |name: &str| form.all(&format!("{name}.{index}")).first();
         let origin = field("origin").cloned();
         let held = match field("kept") {
-            Some(kept) => String::from_utf8(decode(kept)?).ok(),
+            Some(_) => {
+                (form.carried(&format!("kept.{index}"))).and_then(|it| String::from_utf8(it).ok())
+            }
             None => origin.as_ref().and_then(|path| stored.get(path)).cloned(),
         };
         let held = held.ok_or_else(damaged)?;

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use askama::Template;
 
-use super::bench::{Bench, Entry, encode};
+use super::bench::{Bench, Entry};
 use super::text::for_textarea;
 use crate::files::Files;
 use crate::finding::Finding;
 use crate::store::sources::SourceVersion;
 use crate::web::draft_head::DraftHead;
 use crate::web::files::shown_line;
-use crate::web::form::Fields;
+use crate::web::form::{Fields, carry};
 use crate::web::page::Frame;
 
 /// How much text the page's boxes hold between them. Browsers crawl beyond it.
@@ -84,16 +84,14 @@ impl EditorPage {
                 files[file].problems.push(problem.clone());
             }
         }
+        let latest = head.as_ref().map_or(0, |head| head.latest);
         Self {
-            base: typed
-                .text("base")
-                .parse()
-                .unwrap_or(head.as_ref().map_or(0, |head| head.latest)),
+            base: typed.earlier_revision("base", latest).unwrap_or(latest),
             has_rule_editor: false,
             files,
             kept_source: bench
                 .document
-                .map(|document| (document.name, encode(document.bytes))),
+                .map(|document| (document.name, carry(document.bytes))),
             frame,
             head,
             typed,
@@ -148,7 +146,7 @@ fn boxes(entries: Vec<Entry>, stored: &Files, wanted: &HashSet<usize>) -> Vec<Fi
         let is_stored =
             entry.origin.as_ref().and_then(|path| stored.get(path)) == Some(&entry.text);
         FileBox {
-            kept: (!is_stored).then(|| encode(&entry.text)),
+            kept: (!is_stored).then(|| carry(&entry.text)),
             text: (is_wanted || fits).then(|| for_textarea(&entry.text)),
             rows: (entry.text.lines().take(30).count() + 1).max(4),
             open: is_wanted || few,

@@ -1,12 +1,12 @@
-//! What the review page is showing, as its URL holds it, and links to the places in a draft.
-
-use axum::response::{IntoResponse, Redirect};
+//! What the review page is showing, as its URL holds it, and links that keep it so.
+//!
+//! A link to any other page of a revision is one of its `Permalinks`.
 
 use crate::review::anchor::Anchor;
 use crate::service::Result;
 use crate::web::form::Fields;
 use crate::web::markup::Link;
-use crate::web::page::{PageResult, link};
+use crate::web::page::link;
 
 /// How a table's conditions are set out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -119,11 +119,6 @@ impl Address {
         self.with("", &[("thread", &id.to_string())])
     }
 
-    /// Another page of this draft, at the same revision.
-    pub fn beside(&self) -> Self {
-        Self::of(&self.name, self.revision)
-    }
-
     /// An anchor in words, with a link to where it can be read.
     pub fn place(&self, anchor: &Anchor) -> Link {
         let clause = anchor.clause.as_ref().map(|id| format!("clause {id}"));
@@ -136,7 +131,7 @@ impl Address {
                 (None, None) => file.clone(),
             });
         let href = match (&in_file, &clause, &anchor.rule) {
-            (Some(_), None, None) => self.beside().about("/files", anchor),
+            (Some(_), None, None) => Self::of(&self.name, self.revision).about("/files", anchor),
             _ => self.about("", anchor),
         };
         let text = match (in_file, clause) {
@@ -158,8 +153,4 @@ pub fn anchor_in(fields: &Fields) -> Result<Anchor> {
         rule: named("rule"),
         line: fields.optional("line")?,
     })
-}
-
-pub fn go(target: &str) -> PageResult {
-    Ok(Redirect::to(target).into_response())
 }

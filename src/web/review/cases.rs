@@ -130,6 +130,6 @@ pub fn draw(desk: &Desk<'_>, cases: Vec<Case<'_>>, boundaries: Option<String>) -
             .filter(|(fared, ..)| *fared == Fared::Passed)
             .count(),
         boundaries,
-        files: desk.address.beside().to("/files"),
+        files: desk.links.page("/files", &[]),
     })
 }

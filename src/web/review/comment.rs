@@ -4,10 +4,8 @@ use askama::Template;
 use axum::extract::{Path, State};
 use strum::VariantArray;
 
-use super::address::{Address, anchor_in, go};
-use super::verdict::is_under_review;
+use super::address::{Address, anchor_in};
 use crate::http::App;
-use crate::party::Role;
 use crate::review::anchor::Anchor;
 use crate::review::{Rank, Verdict};
 use crate::service::caller::Person;
@@ -16,7 +14,9 @@ use crate::service::{Error, Result};
 use crate::web::draft_head::{DraftHead, Tab};
 use crate::web::form::{Fields, Form, Query};
 use crate::web::markup::Link;
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::opened::Opened;
+use crate::web::page::{Frame, PageResult, go, show};
+use crate::web::visitor::Reviewer;
 
 /// A rank's name, and when to use it.
 pub fn rank_in_words(rank: Rank) -> (&'static str, &'static str) {
@@ -65,7 +65,7 @@ impl CommentPage<'_> {
 
 pub async fn view(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(query): Query,
 ) -> PageResult {
@@ -80,15 +80,13 @@ async fn show_form(
     fields: &Fields,
     error: Option<Error>,
 ) -> PageResult {
-    person.require(Role::Reviewer)?;
-    let (name, caller) = (&address.name, person.caller());
-    let view = app.service.draft(&caller, name, None).await?;
-    let latest = view.revision.number;
-    let written_on = fields
-        .optional("revision")?
-        .filter(|revision| *revision != latest);
-    let content = app.service.content(&caller, name, latest).await?;
-    let wanted = anchor_in(fields)?;
+    let name = &address.name;
+    let Opened { view, content, .. } = Opened::read(&app.service, person, name, None).await?;
+    let written_on = fields.earlier_revision("revision", view.revision.number);
+    let wanted = match anchor_in(fields) {
+        Err(_) if error.is_some() => Anchor::default(),
+        wanted => wanted?,
+    };
     let (anchor, quotation) = match app
         .service
         .compute(move || wanted.locate(content.places()))
@@ -109,7 +107,7 @@ async fn show_form(
         anchor,
         quotation,
         written_on,
-        under_review: is_under_review(&view),
+        under_review: view.draft().status.is_under_review(),
         unsent: app.service.notes(person, name).await?.unsent.len(),
         typed: fields,
     };
@@ -118,7 +116,7 @@ async fn show_form(
 
 pub async fn send(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(query): Query,
     Form(fields): Form,
@@ -173,7 +171,7 @@ async fn keep_or_send(
 
 pub async fn discard(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(query): Query,
     Form(fields): Form,

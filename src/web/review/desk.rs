@@ -14,6 +14,7 @@ use crate::web::clauses::{CLAUSES_PER_PAGE, clause_element, clause_page};
 use crate::web::kinds::pages;
 use crate::web::markup::{Markup, Window};
 use crate::web::page::Frame;
+use crate::web::permalinks::Permalinks;
 
 /// What the service says of one revision, to one person.
 pub struct Papers {
@@ -29,6 +30,7 @@ pub struct Desk<'a> {
     pub papers: &'a Papers,
     /// With the pages that are shown, wherever there is more than one.
     pub address: Address,
+    pub links: Permalinks,
     pub parts: Parts<'a>,
     pub remarks: Remarks<'a>,
     pub rows: Window,
@@ -52,6 +54,7 @@ impl<'a> Desk<'a> {
         let remarks = Remarks::sort(papers, &parts);
         Ok(Self {
             papers,
+            links: Permalinks::new(&address.name, papers.view.revision.number),
             address,
             parts,
             remarks,

@@ -46,13 +46,18 @@ struct Event<'a> {
     link: Option<Link>,
 }
 
-impl Event<'_> {
-    fn new(at: Time, tag: (&'static str, &'static str), by: Option<String>) -> Self {
+impl<'a> Event<'a> {
+    fn new(
+        at: Time,
+        tag: (&'static str, &'static str),
+        by: Option<String>,
+        words: Option<&'a str>,
+    ) -> Self {
         Self {
             at,
             tag,
             by,
-            words: None,
+            words,
             link: None,
         }
     }
@@ -66,66 +71,30 @@ fn events<'a>(
 ) -> HashMap<i64, Vec<Event<'a>>> {
     let mut events: HashMap<i64, Vec<Event<'a>>> = HashMap::new();
     let mut add = |revision, event| events.entry(revision).or_default().push(event);
-    for revision in &history.revisions {
-        let event = Event::new(
-            revision.submitted_at,
-            ("info", "Submitted"),
-            Some(revision.submitted_by.label()),
-        );
-        add(
-            revision.number,
-            Event {
-                words: revision.message.as_deref(),
-                ..event
-            },
-        );
+    for it in &history.revisions {
+        let (by, words) = (Some(it.submitted_by.label()), it.message.as_deref());
+        let event = Event::new(it.submitted_at, ("info", "Submitted"), by, words);
+        add(it.number, event);
     }
-    for review in &history.reviews {
-        let event = Event::new(
-            review.at,
-            verdict_tag(review.verdict),
-            Some(review.reviewer.label()),
-        );
-        add(
-            review.revision,
-            Event {
-                words: review.summary.as_deref(),
-                ..event
-            },
-        );
+    for it in &history.reviews {
+        let (by, words) = (Some(it.reviewer.label()), it.summary.as_deref());
+        let event = Event::new(it.at, verdict_tag(it.verdict), by, words);
+        add(it.revision, event);
     }
-    for sign_off in &history.sign_offs {
-        let event = Event::new(
-            sign_off.signed_at,
-            ("good", "✓ Signed off"),
-            Some(sign_off.signer.clone()),
-        );
-        let receipt = Link::new(
-            format!("/drafts/{name}/receipts/{}", sign_off.id),
-            format!("Receipt {}", sign_off.id),
-        );
-        add(
-            sign_off.revision,
-            Event {
-                link: Some(receipt),
-                ..event
-            },
-        );
+    for it in &history.sign_offs {
+        let by = Some(it.signer.clone());
+        let mut event = Event::new(it.signed_at, ("good", "✓ Signed off"), by, None);
+        let receipt = format!("/drafts/{name}/receipts/{}", it.id);
+        event.link = Some(Link::new(receipt, format!("Receipt {}", it.id)));
+        add(it.revision, event);
     }
-    for enactment in enactments {
-        add(
-            enactment.revision,
-            Event::new(enactment.enacted_at, ("good", "Came into force"), None),
-        );
-        if let Some(at) = enactment.revoked_at {
-            let event = Event::new(at, ("blocking", "✕ Revoked"), enactment.revoked_by.clone());
-            add(
-                enactment.revision,
-                Event {
-                    words: enactment.revoked_reason.as_deref(),
-                    ..event
-                },
-            );
+    for it in enactments {
+        let event = Event::new(it.enacted_at, ("good", "Came into force"), None, None);
+        add(it.revision, event);
+        if let Some(at) = it.revoked_at {
+            let (by, words) = (it.revoked_by.clone(), it.revoked_reason.as_deref());
+            let event = Event::new(at, ("blocking", "✕ Revoked"), by, words);
+            add(it.revision, event);
         }
     }
     events
@@ -156,11 +125,7 @@ pub async fn view(
 ) -> PageResult {
     let view = app.service.draft(&person.caller(), &name, None).await?;
     let history = app.service.history(&person.caller(), &name).await?;
-    let window = Window::new(
-        query.optional("page")?.unwrap_or(1),
-        REVISIONS_PER_PAGE,
-        history.revisions.len(),
-    );
+    let window = Window::asked(&query, "page", REVISIONS_PER_PAGE, history.revisions.len())?;
     let mut events = events(&name, &history, &view.standing.enactments);
     let newest_first: Vec<&Revision> = history.revisions.iter().rev().collect();
     let chapters = newest_first[window.range()].iter().map(|revision| {

@@ -123,7 +123,10 @@ impl Desk<'_> {
                 margin: self.margin(id, None, true, coverage)?,
             })
         };
-        unpinned.map(left_out).collect()
+        unpinned
+            .take(clauses::CLAUSES_PER_PAGE)
+            .map(left_out)
+            .collect()
     }
 
     fn margin(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use askama::Template;
 use axum::extract::{Path, State};
 
-use super::address::{Address, anchor_in, go};
+use super::address::{Address, anchor_in};
 use super::banners::Banners;
 use super::desk::{Desk, Papers};
 use super::margin::{Coverage, LeftOut};
@@ -23,11 +23,11 @@ use crate::service::caller::Person;
 use crate::service::drafts::DraftView;
 use crate::service::{Error, Result};
 use crate::store::sources::SourceVersion;
-use crate::web::clauses::{clause_element, clause_page};
+use crate::web::clauses::{CLAUSES_PER_PAGE, clause_element, clause_page};
 use crate::web::draft_head::{DraftHead, Tab};
 use crate::web::form::{Fields, Query};
 use crate::web::markup::{Link, Markup, Window};
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::page::{Frame, PageResult, go, show};
 
 const FINDINGS_PER_PAGE: usize = 50;
 
@@ -53,11 +53,13 @@ struct ReviewPage<'a> {
     pane: Markup,
     rows_pager: Markup,
     left_out: Vec<LeftOut<'a>>,
+    more_left_out: usize,
     findings: Vec<Found<'a>>,
     findings_pager: Markup,
     discussion: Markup,
     /// The open threads that are shown at rows and clauses.
     placed_threads: Vec<Link>,
+    more_placed_threads: usize,
     comment: Option<String>,
     verdict: Markup,
     panel: Markup,
@@ -186,7 +188,7 @@ impl<'a> ReviewPage<'a> {
             frame, view, notes, ..
         } = desk.papers;
         let (address, untyped) = (&desk.address, Fields::default());
-        let coverage = Coverage::of(view);
+        let (coverage, placed_threads) = (Coverage::of(view), placed_threads(desk));
         let all_findings = &view.report.findings;
         let findings = Window::new(
             address.findings.unwrap_or(1),
@@ -216,6 +218,7 @@ impl<'a> ReviewPage<'a> {
                 address.but(|it| it.rows = Some(page)).at("rules")
             })?,
             left_out: desk.left_out(&coverage)?,
+            more_left_out: coverage.marked.len().saturating_sub(CLAUSES_PER_PAGE),
             findings: all_findings[findings.range()]
                 .iter()
                 .map(|it| desk.found(it, None))
@@ -224,7 +227,8 @@ impl<'a> ReviewPage<'a> {
                 address.but(|it| it.findings = Some(page)).at("findings")
             })?,
             discussion: desk.remarks_at(Slot::Draft)?,
-            placed_threads: placed_threads(desk),
+            more_placed_threads: placed_threads.len().saturating_sub(INDEX_LENGTH),
+            placed_threads: placed_threads.into_iter().take(INDEX_LENGTH).collect(),
             comment: desk.comment_link(&Anchor::default()),
             verdict: verdict
                 .as_ref()

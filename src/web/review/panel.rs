@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::extract::{Path, State};
 
-use super::address::{Address, go};
+use super::address::Address;
 use super::banners::Banners;
 use super::thread::show_alone;
 use super::verdict::verdict_tag;
@@ -17,7 +17,8 @@ use crate::service::{Error, Result};
 use crate::store::reviews::Review;
 use crate::web::form::{Fields, Form};
 use crate::web::markup::Markup;
-use crate::web::page::{Frame, PageResult};
+use crate::web::page::{Frame, PageResult, go};
+use crate::web::visitor::Reviewer;
 
 #[derive(Template)]
 #[template(path = "review/panel.html")]
@@ -141,7 +142,7 @@ fn members_in(fields: &Fields) -> impl Iterator<Item = Result<Party>> {
 
 pub async fn set(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(fields): Form,
 ) -> PageResult {
@@ -171,7 +172,7 @@ fn intervention_in(fields: &Fields) -> Result<Intervention> {
 
 pub async fn intervene(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Form(fields): Form,
 ) -> PageResult {

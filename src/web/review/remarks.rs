@@ -145,15 +145,8 @@ struct RemarksAt<'a> {
 impl Desk<'_> {
     /// A link that fills in the preview form, for those who may use it.
     pub fn try_link(&self, function: Option<&str>, inputs: &Value) -> Option<String> {
-        let href = || {
-            self.address.beside().with(
-                "/preview",
-                &[
-                    ("function", function.unwrap_or_default()),
-                    ("inputs", &inputs.to_string()),
-                ],
-            )
-        };
+        let (function, inputs) = (function.unwrap_or_default(), inputs.to_string());
+        let href = || (self.links).page("/preview", &[("function", function), ("inputs", &inputs)]);
         self.papers.frame.can_review().then(href)
     }
 

@@ -2,17 +2,17 @@
 
 use axum::extract::{Path, State};
 
-use super::address::{Address, go};
+use super::address::Address;
 use super::desk::Desk;
 use super::parts::{Cited, Part};
 use super::remarks::Slot;
 use crate::http::App;
-use crate::service::caller::Person;
 use crate::service::{Error, Result};
 use crate::web::clauses::{Stretch, stretches};
 use crate::web::form::{Form, Query};
 use crate::web::markup::Markup;
-use crate::web::page::PageResult;
+use crate::web::page::{PageResult, go};
+use crate::web::visitor::Reviewer;
 use crate::wording::cut;
 
 /// How much of a clause is repeated under a row that cites it.
@@ -119,7 +119,7 @@ impl Desk<'_> {
 
 pub async fn mark(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(query): Query,
     Form(fields): Form,

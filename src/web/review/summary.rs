@@ -7,7 +7,7 @@ use super::thread;
 use crate::finding::{Reason, Severity};
 use crate::store::reviews::Thread;
 use crate::web::markup::Link;
-use crate::wording::{count, cut};
+use crate::wording::{count, cut, grouped};
 
 const FIRST_FINDINGS: usize = 4;
 const FIRST_THREADS: usize = 2;
@@ -107,7 +107,7 @@ fn unmapped_count(desk: &Desk<'_>, coverage: &Coverage<'_>) -> Count {
             let all = clauses.filter(|it| it.is_operative() || marked.contains_key(it.id.as_str()));
             format!(
                 "{} of {} {state}",
-                marked.len() - partly,
+                grouped(marked.len() - partly),
                 count(all.count(), "clause")
             )
         }
@@ -164,7 +164,7 @@ fn rows_count(desk: &Desk<'_>) -> Option<Count> {
         .map_or("#rules".to_owned(), |part| desk.part_href(&part.element));
     let text = format!(
         "{} of {} left to check",
-        left.len(),
+        grouped(left.len()),
         count(desk.parts.row_count, "row")
     );
     let link = Link::new(href, text);

@@ -1,9 +1,9 @@
 //! A thread: how it is shown, and replying to, resolving and reopening it.
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::State;
 
-use super::address::{Address, go};
+use super::address::Address;
 use super::comment::rank_in_words;
 use crate::http::App;
 use crate::service::Error;
@@ -12,9 +12,10 @@ use crate::service::drafts::DraftView;
 use crate::service::reviews::ThreadAction;
 use crate::store::reviews::Thread;
 use crate::web::draft_head::{DraftHead, Tab};
-use crate::web::form::{Form, Query};
+use crate::web::form::{Form, Numbered, Query};
 use crate::web::markup::{Link, Markup};
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::page::{Frame, PageResult, go, show};
+use crate::web::visitor::Reviewer;
 
 pub fn element(id: i64) -> String {
     format!("thread-{id}")
@@ -99,23 +100,23 @@ pub fn show_alone(frame: &Frame, view: &DraftView, pieces: &[Markup]) -> PageRes
 pub async fn view(
     State(app): State<App>,
     person: Person,
-    Path((name, id)): Path<(String, String)>,
+    Numbered((name, id)): Numbered<(String, i64)>,
 ) -> PageResult {
-    show_thread(&app, &person, &Address::of(&name, None), &id, "", None).await
+    show_thread(&app, &person, &Address::of(&name, None), id, "", None).await
 }
 
 async fn show_thread(
     app: &App,
     person: &Person,
     address: &Address,
-    id: &str,
+    id: i64,
     typed: &str,
     error: Option<Error>,
 ) -> PageResult {
     let name = &address.name;
     let view = app.service.draft(&person.caller(), name, None).await?;
     let threads = app.service.threads(&person.caller(), name).await?;
-    let thread = threads.iter().find(|thread| id.parse() == Ok(thread.id));
+    let thread = threads.iter().find(|thread| thread.id == id);
     let thread = thread.ok_or_else(|| Error::not_found(format!("{name} has no thread {id}.")))?;
     let frame = Frame::new(person, "/drafts", format!("Thread {id} on {name}")).with_error(error);
     let latest = address.but(|address| address.revision = None);
@@ -128,8 +129,8 @@ async fn show_thread(
 
 pub async fn act(
     State(app): State<App>,
-    person: Person,
-    Path((name, id)): Path<(String, String)>,
+    Reviewer(person): Reviewer,
+    Numbered((name, id)): Numbered<(String, i64)>,
     Query(query): Query,
     Form(fields): Form,
 ) -> PageResult {
@@ -139,20 +140,16 @@ pub async fn act(
         "reopen" => ThreadAction::Reopen,
         _ => ThreadAction::Reply,
     };
-    // No thread is numbered 0, so an id that is not a number is simply not found.
-    let (caller, number) = (person.caller(), id.parse().unwrap_or(0));
-    match app
-        .service
-        .act_on_thread(&caller, &name, number, action, fields.given("body"))
-        .await
-    {
+    let (caller, body) = (person.caller(), fields.given("body"));
+    let done = app.service.act_on_thread(&caller, &name, id, action, body);
+    match done.await {
         Ok(thread) => go(&address.thread(thread.id)),
         Err(error) => {
             show_thread(
                 &app,
                 &person,
                 &address,
-                &id,
+                id,
                 fields.text("body"),
                 Some(error),
             )

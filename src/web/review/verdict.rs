@@ -3,11 +3,10 @@
 use askama::Template;
 use axum::extract::{Path, State};
 
-use super::address::{Address, go};
+use super::address::Address;
 use super::thread::show_alone;
 use crate::http::App;
-use crate::party::Role;
-use crate::review::{Status, Verdict};
+use crate::review::Verdict;
 use crate::service::caller::Person;
 use crate::service::drafts::DraftView;
 use crate::service::notes::Notes;
@@ -16,7 +15,8 @@ use crate::service::{Error, Result};
 use crate::store::notes::UnsentComment;
 use crate::web::form::{Fields, Form, Query};
 use crate::web::markup::{Link, Markup};
-use crate::web::page::{Frame, PageResult};
+use crate::web::page::{Frame, PageResult, go};
+use crate::web::visitor::Reviewer;
 
 const CHOICES: [(Verdict, &str, &str); 4] = [
     (
@@ -40,14 +40,6 @@ const CHOICES: [(Verdict, &str, &str); 4] = [
         "End the review without signing. A person can reopen it.",
     ),
 ];
-
-/// Whether verdicts are still taken. Comments always are.
-pub fn is_under_review(view: &DraftView) -> bool {
-    !matches!(
-        view.draft().status,
-        Status::Signed | Status::Revoked | Status::Dropped
-    )
-}
 
 /// The class of a verdict's tag, and its words.
 pub fn verdict_tag(verdict: Verdict) -> (&'static str, &'static str) {
@@ -87,12 +79,8 @@ impl<'a> VerdictForm<'a> {
             frame,
             address,
             revision,
-            written_on: typed
-                .text("revision")
-                .parse()
-                .ok()
-                .filter(|typed| *typed != revision),
-            under_review: is_under_review(view),
+            written_on: typed.earlier_revision("revision", revision),
+            under_review: view.draft().status.is_under_review(),
             unsent: notes
                 .unsent
                 .iter()
@@ -118,7 +106,11 @@ impl<'a> VerdictForm<'a> {
     }
 }
 
-pub async fn view(State(app): State<App>, person: Person, Path(name): Path<String>) -> PageResult {
+pub async fn view(
+    State(app): State<App>,
+    Reviewer(person): Reviewer,
+    Path(name): Path<String>,
+) -> PageResult {
     show_form(
         &app,
         &person,
@@ -136,7 +128,6 @@ async fn show_form(
     typed: &Fields,
     error: Option<Error>,
 ) -> PageResult {
-    person.require(Role::Reviewer)?;
     let name = &address.name;
     let view = app.service.draft(&person.caller(), name, None).await?;
     let notes = app.service.notes(person, name).await?;
@@ -156,7 +147,7 @@ fn review_in(fields: &Fields) -> Result<NewReview> {
 
 pub async fn give(
     State(app): State<App>,
-    person: Person,
+    Reviewer(person): Reviewer,
     Path(name): Path<String>,
     Query(query): Query,
     Form(fields): Form,

@@ -87,7 +87,6 @@ pub fn pane(desk: &Desk<'_>) -> Result<Markup> {
         None => line_element(file, section.lines.start),
     };
     let link = |section: &Section<'_>| Link::new(desk.part_href(&element(section)), &section.name);
-    let beside = desk.address.beside();
     let mut shown = Vec::new();
     for section in &sections {
         let listing = desk.listing(file, section.lines.clone(), |line| code.spans(line))?;
@@ -97,14 +96,14 @@ pub fn pane(desk: &Desk<'_>) -> Result<Markup> {
         let has_row = section.rule.is_some() && desk.shows(&element(section));
         let mut row = has_row.then(|| desk.row(&element(section))).transpose()?;
         if let Some(controls) = row.as_mut().and_then(|row| row.controls.as_mut()) {
-            controls.edit = Some(beside.with("/edit", &[("file", file)]));
+            controls.edit = Some(desk.links.edit(file));
         }
         let can_try = section.function.is_some() && desk.papers.frame.can_review();
         shown.push(Shown {
             section,
             row,
             uses: section.uses.iter().map(|it| link(&sections[*it])).collect(),
-            try_link: can_try.then(|| beside.with("/preview", &[("function", &section.name)])),
+            try_link: can_try.then(|| desk.links.page("/preview", &[("function", &section.name)])),
             listing,
         });
     }
@@ -112,7 +111,7 @@ pub fn pane(desk: &Desk<'_>) -> Result<Markup> {
     Markup::of(&Pane {
         file,
         functions: count(rules.functions().len(), "function"),
-        document: (rules.block().first_line > 1).then(|| beside.with("/files", &[("file", file)])),
+        document: (rules.block().first_line > 1).then(|| desk.links.file(file)),
         index: indexed.map(link).collect(),
         has_source: desk.source().is_some(),
         sections: shown,

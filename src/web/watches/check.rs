@@ -1,8 +1,7 @@
 //! One check, which is where a commit status leads: the diff, changed outcomes, and adoption.
 
 use askama::Template;
-use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
+use axum::extract::State;
 
 use super::{SECTION, tone};
 use crate::http::App;
@@ -12,8 +11,8 @@ use crate::service::caller::Person;
 use crate::service::watches::inspect::Inspection;
 use crate::web::changes::BehaviourPart;
 use crate::web::files::shown_line;
-use crate::web::form::Form;
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::form::{Form, Numbered};
+use crate::web::page::{Frame, PageResult, go, show};
 
 const MAX_LINES: usize = 2_000;
 
@@ -105,7 +104,7 @@ async fn check_page(
 pub async fn one(
     State(app): State<App>,
     person: Person,
-    Path((id, number)): Path<(String, i64)>,
+    Numbered((id, number)): Numbered<(String, i64)>,
 ) -> PageResult {
     check_page(&app, &person, &id, number, None).await
 }
@@ -113,12 +112,12 @@ pub async fn one(
 pub async fn adopt(
     State(app): State<App>,
     person: Person,
-    Path((id, number)): Path<(String, i64)>,
+    Numbered((id, number)): Numbered<(String, i64)>,
     Form(form): Form,
 ) -> PageResult {
     let (caller, base) = (person.caller(), form.required("base")?);
     match Box::pin(app.service.adopt_copy(&caller, &id, number, base)).await {
-        Ok(view) => Ok(Redirect::to(&format!("/drafts/{}", view.draft().name)).into_response()),
+        Ok(view) => go(&format!("/drafts/{}", view.draft().name)),
         Err(error) => check_page(&app, &person, &id, number, Some(error)).await,
     }
 }

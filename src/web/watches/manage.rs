@@ -2,7 +2,6 @@
 
 use askama::Template;
 use axum::extract::{Path, State};
-use axum::response::{IntoResponse, Redirect};
 use strum::VariantArray;
 
 use super::{SECTION, watch_page};
@@ -15,7 +14,7 @@ use crate::store::watches::Watch;
 use crate::watch::{Host, Secret};
 use crate::web::connection::ServiceUrl;
 use crate::web::form::{Fields, Form, Query};
-use crate::web::page::{Frame, PageResult, show};
+use crate::web::page::{Frame, PageResult, go, show};
 
 #[derive(Template)]
 #[template(path = "watches/new.html")]
@@ -133,7 +132,7 @@ pub async fn replace_token(
         .replace_watch_token(&person.caller(), &id, token)
         .await
     {
-        Ok(view) => Ok(Redirect::to(&format!("/watches/{}?asked", view.watch.id)).into_response()),
+        Ok(view) => go(&format!("/watches/{}?asked", view.watch.id)),
         Err(error) => watch_page(&app, &person, &id, &url, &Fields::default(), Some(error)).await,
     }
 }
@@ -145,5 +144,5 @@ pub async fn remove(
     _: Form,
 ) -> PageResult {
     let view = app.service.remove_watch(&person.caller(), &id).await?;
-    Ok(Redirect::to(&format!("/watches/{}", view.watch.id)).into_response())
+    go(&format!("/watches/{}", view.watch.id))
 }
