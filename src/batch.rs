@@ -14,7 +14,7 @@ pub use column::{Column, Form};
 
 use crate::grid::{self, Csv, DecimalMark, Locale};
 use crate::policy::CaseError;
-use crate::wording::excerpt;
+use crate::wording::{excerpt, grouped};
 
 pub const MAX_ROWS: usize = 10_000;
 
@@ -81,6 +81,13 @@ impl Cases {
         let (at, mut facts) = header::find(&rows, form)?;
         let body = rows.split_off(at + 1);
         let header = rows.remove(at);
+        // Each row is kept at the header's width, however few cells it has in the file.
+        if body.len() * facts.len() > grid::MAX_CELLS {
+            return Err(format!(
+                "A sheet of cases has up to {} cells, counting the empty ones under its headings.",
+                grouped(grid::MAX_CELLS)
+            ));
+        }
         for (column, fact) in facts.iter_mut().enumerate() {
             let Some(fact) = fact else { continue };
             let cells = body.iter().map(|row| row.cell(column));
@@ -127,6 +134,9 @@ impl Cases {
             detail: format!("{}: {cause}.", grid::address(row.line, column)),
             fields,
         };
+        if let Some((column, cause)) = self.not_a_case(row, spellings) {
+            return Err(refuse(column, &cause, Vec::new()));
+        }
         let stray = (self.facts.len()..row.cells.len()).find(|it| !row.cell(*it).is_empty());
         // What slips past the last heading is empty if the last cell was.
         let last = self.facts.last().and_then(Option::as_ref);
@@ -150,6 +160,23 @@ impl Cases {
             }
         }
         Ok(inputs)
+    }
+
+    /// A total, or the header once more, may have cells that would pass for a case's.
+    fn not_a_case(&self, row: &grid::Row, spellings: &[Spellings]) -> Option<(usize, String)> {
+        let first = (0..self.facts.len()).find(|it| !row.cell(*it).is_empty())?;
+        let label = row.cell(first);
+        let repeats = |(at, heading): (usize, &String)| row.cell(at) == heading.as_str();
+        let cause = if spellings[first].contains_key(&column::folded(label)) {
+            return None;
+        } else if grid::is_total(label) {
+            "makes this row look like a total, not a case; remove the row, or change that cell"
+        } else if self.headings.iter().enumerate().all(repeats) {
+            "begins the header once more, and is not a case; remove the row"
+        } else {
+            return None;
+        };
+        Some((first, format!("“{}” {cause}", excerpt(label))))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Rows and cells as people save them: CSV in and out, and numbers, dates and yes or no as they are
 //! typed. What could mean two things is an error that says so, and never a guess.
 
+mod accents;
 mod cell;
 mod dates;
 mod numbers;
@@ -9,8 +10,10 @@ mod read;
 mod tests;
 mod write;
 
+pub(crate) use accents::composed;
 pub use cell::{CellError, DateOrder, DecimalMark, Locale, boolean};
 pub use numbers::Amount;
+pub(crate) use numbers::may_be_code;
 pub use read::{Csv, CsvError, MAX_BYTES, MAX_CELLS, MAX_ROWS, Row, read_csv};
 pub use write::CsvWriter;
 
@@ -31,7 +34,22 @@ pub fn letters(column: usize) -> String {
 /// A heading without its letter case and spacing: `Days  Late` and `days-late` are `days_late`.
 pub fn key(heading: &str) -> String {
     let words = heading.split(|c: char| c.is_whitespace() || "_-\u{200b}\u{feff}".contains(c));
-    Vec::from_iter(words.filter(|word| !word.is_empty()))
-        .join("_")
-        .to_lowercase()
+    composed(&Vec::from_iter(words.filter(|word| !word.is_empty())).join("_")).to_lowercase()
+}
+
+/// Whether the first cell of a row calls it a total. A spreadsheet labels a group's `North Total`.
+pub(crate) fn is_total(cell: &str) -> bool {
+    const WORDS: [&str; 8] = [
+        "total",
+        "totals",
+        "subtotal",
+        "totale",
+        "totaal",
+        "summe",
+        "gesamt",
+        "gesamtergebnis",
+    ];
+    let key = key(cell.trim_end_matches([':', '.']));
+    let last = key.rsplit('_').next().unwrap_or_default();
+    WORDS.contains(&last) || key.starts_with("total_for_")
 }

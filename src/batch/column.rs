@@ -24,8 +24,12 @@ pub struct Column {
     pub required: bool,
 }
 
-/// A column's values by their letters in lower case, with `None` where two share them.
+/// A column's values by their [`folded`] text, with `None` where two share it.
 pub(super) type Spellings = HashMap<String, Option<Value>>;
+
+pub(super) fn folded(text: &str) -> String {
+    grid::composed(text).to_lowercase()
+}
 
 /// What a sheet of cases must hold for one policy.
 #[derive(Debug, Clone, Default)]
@@ -146,7 +150,7 @@ impl Column {
         let mut spellings = Spellings::new();
         for value in self.domain.iter().flat_map(|it| &it.values) {
             spellings
-                .entry(value.to_text().to_lowercase())
+                .entry(folded(&value.to_text()))
                 .and_modify(|twin| *twin = None)
                 .or_insert_with(|| Some(value.clone()));
         }
@@ -171,7 +175,7 @@ impl Column {
         let Some(domain) = &self.domain else {
             return untyped(cell, locale).map(Some);
         };
-        let spelt = spellings.get(&cell.to_lowercase());
+        let spelt = spellings.get(&folded(cell));
         let value = match domain.ty {
             _ if nullable && is_no_value(cell) && spelt.is_none() => Ok(Value::Null),
             ValueType::Number | ValueType::Days => locale.number(cell).map(Value::Number),
@@ -201,6 +205,12 @@ fn untyped(cell: &str, locale: Locale) -> Result<Json, String> {
     if is_doubtful_answer(cell) {
         return Err(format!(
             "“{cell}” could be an answer or text; write yes or no, or text in double quotes"
+        ));
+    }
+    if grid::may_be_code(cell) && locale.number(cell).is_ok() {
+        return Err(format!(
+            "“{}” could be a number or a code; write all its digits, or text in double quotes",
+            excerpt(cell)
         ));
     }
     // As JSON, the 1.500 of a sheet with decimal commas would be one and a half.

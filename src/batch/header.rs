@@ -71,11 +71,7 @@ pub fn find(rows: &[Row], form: &Form) -> Result<(usize, Vec<Option<Column>>), S
         ));
     };
     let header = &rows[at];
-    let width = header
-        .cells
-        .iter()
-        .rposition(|it| !it.trim().is_empty())
-        .map_or(0, |it| it + 1);
+    let width = header.cells.len();
     if width > MAX_COLUMNS {
         return Err(format!("A sheet of cases has up to {MAX_COLUMNS} columns."));
     }

@@ -106,14 +106,10 @@ fn a_header_in_doubt_refuses_the_sheet() {
 
 #[test]
 fn an_argument_without_a_type_follows_the_sheets_decimal_mark() {
-    let form = Form {
-        columns: Vec::from_iter(["size", "branch"].map(|name| Column {
-            path: vec![name.to_owned()],
-            domain: None,
-            required: true,
-        })),
-        ..Form::default()
-    };
+    let form = form_of(Vec::from_iter(["size", "branch"].map(|name| Column {
+        domain: None,
+        ..column(name, ValueType::String, true)
+    })));
     let rows = read_as(
         "size;branch\n1.500;main\n2,5;v1.x\n",
         &form,
@@ -149,4 +145,70 @@ fn results_stand_beside_their_rows_and_no_cell_is_a_formula() {
         "\u{feff}row,Case,status,outputs.fee.amount,outputs.fee.note,error,run\r\n\
          2,'=1+1,s,,,No.,\r\n3,'=1+1,s,-2,'@x,,\r\n"
     );
+}
+
+fn form_of(columns: Vec<Column>) -> Form {
+    Form {
+        columns,
+        ..Form::default()
+    }
+}
+
+#[test]
+fn a_total_or_a_second_header_is_not_a_case() {
+    let mut loss = column("loss", ValueType::String, true);
+    loss.domain.as_mut().unwrap().values = ["total".into()].into();
+    let (hours, zone) = (
+        column("hours", ValueType::Number, true),
+        column("zone", ValueType::String, true),
+    );
+    for (sheet, fact, refusal) in [
+        ("Claim,hours\nA,6\nTotal:,6", &hours, "A3: “Total:” makes"),
+        (
+            "No,Claim,hours\n1,A,6\n,North Total,6",
+            &hours,
+            "B3: “North",
+        ),
+        ("zone,cost\nA,6\nGRAND TOTAL,6", &zone, "A3: “GRAND TOTAL”"),
+        ("zone,cost\nA,6\nzone,cost", &zone, "A3: “zone” begins"),
+        ("Claim,hours\nA,6\nTotal loss,6", &hours, ""),
+        ("loss,cost\npartial,6\nTotal,6", &loss, ""),
+    ] {
+        let rows = read_as(sheet, &form_of(vec![fact.clone()]), Locale::default()).unwrap();
+        assert!(rows[0].is_ok(), "{sheet}");
+        match &rows[1] {
+            Ok(_) => assert_eq!(refusal, "", "{sheet}"),
+            Err(cause) => assert!(!refusal.is_empty() && cause.starts_with(refusal), "{cause}"),
+        }
+    }
+}
+
+#[test]
+fn an_accent_saved_apart_from_its_letter_makes_no_difference() {
+    let mut region = column("région", ValueType::String, true);
+    region.domain.as_mut().unwrap().values = ["Rhône".into()].into();
+    let sheet = "RE\u{301}GION\nRho\u{302}ne\n";
+    assert_eq!(
+        read_as(sheet, &form_of(vec![region]), Locale::default()),
+        Ok(vec![Ok(json!({"région": "Rhône"}))])
+    );
+}
+
+#[test]
+fn a_code_without_a_type_is_not_taken_for_a_number() {
+    let form = form_of(vec![Column {
+        domain: None,
+        ..column("seat", ValueType::String, true)
+    }]);
+    let rows = read_as("seat\n1E5\n7\n", &form, Locale::default()).unwrap();
+    assert!(rows[0].as_ref().unwrap_err().contains("a number or a code"));
+    assert_eq!(rows[1], Ok(json!({"seat": 7})));
+}
+
+#[test]
+fn a_wide_header_over_short_rows_cannot_swell() {
+    let sheet = format!("zone{}\n{}", ",x".repeat(999), "a\n".repeat(2_001));
+    let form = form_of(vec![column("zone", ValueType::String, true)]);
+    let refusal = read_as(&sheet, &form, Locale::default()).unwrap_err();
+    assert!(refusal.contains("up to 2,000,000 cells"), "{refusal}");
 }

@@ -26,6 +26,7 @@ pub mod xlsx;
 pub use book::Workbook;
 pub use columns::name as column_name;
 pub use draft::import;
+pub(crate) use ranges::range_as_feel;
 pub use reading::{
     Answers, Basis, Blanks, CellReading, Choice, ColumnReading, HiddenRules, Reading, Role,
     RowReading, Setting, TableReading,

@@ -73,14 +73,25 @@ impl Locale {
     }
 }
 
+/// Whether a number in the text has an exponent that enlarges it. `1E5` is as likely a code, and
+/// `1.23E+11` is all that a spreadsheet saves of a long one.
+pub(crate) fn may_be_code(text: &str) -> bool {
+    static EXPONENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[0-9][eE]\+?[0-9]").expect("the pattern is valid"));
+    EXPONENT.is_match(text)
+}
+
 /// The digits with a point and no grouping, if they can be a number under this decimal mark.
 fn ungrouped(digits: &str, mark: DecimalMark) -> Option<String> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    if digits.chars().all(is_digit) {
+        return Some(digits.to_owned());
+    }
     let mark = match mark {
         DecimalMark::Point => '.',
         DecimalMark::Comma => ',',
     };
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
-    let is_digit = |c: char| c.is_ascii_digit();
     let spacers = whole.chars().filter(|c| !is_digit(*c));
     let spacers = Vec::from_iter(spacers.map(|c| if c.is_whitespace() { ' ' } else { c }));
     let groups = Vec::from_iter(whole.split(|c| !is_digit(c)));

@@ -196,10 +196,7 @@ fn is_remark(row: &Row, columns: &[Column]) -> bool {
             .is_some_and(|it| row.text(it.at).is_empty());
         return is_marked && is_unfinished;
     }
-    let reader = ranges::Reader {
-        ty: ValueType::Number,
-        locale: grid::Locale::default(),
-    };
+    let reader = ranges::Reader::NUMBERS;
     let is_prose = text.split_whitespace().count() > 2 && reader.condition(text).is_err();
     let is_merged = row.cells.len() > 1
         && row

@@ -114,11 +114,7 @@ pub fn name(heading: &str) -> String {
 }
 
 fn is_unit(text: &str) -> bool {
-    let reader = ranges::Reader {
-        ty: ValueType::Number,
-        locale: grid::Locale::default(),
-    };
-    reader
+    ranges::Reader::NUMBERS
         .point(&format!("1 {text}"))
         .is_ok_and(|it| it.unit.is_some())
 }
@@ -140,6 +136,7 @@ pub fn read(frame: &Frame<'_>) -> Vec<Column> {
     let places = BTreeSet::from_iter(frame.header.filled().chain(banded).map(|(at, _)| at));
     let (mut columns, mut carried) = (Vec::new(), None);
     let is_export = frame.stated(words::Property::Id).is_some();
+    let corner = frame.corner().map(|(at, _)| at);
     for at in places {
         let above = frame.band.map_or("", |band| band.text(at));
         let heading = Some(frame.header.text(at))
@@ -152,7 +149,7 @@ pub fn read(frame: &Frame<'_>) -> Vec<Column> {
             carried = Some(Role::Ignored);
         }
         let role = match words::aside(heading) {
-            _ if frame.corner().is_some_and(|(corner, _)| corner == at) => Some(Role::Rule),
+            _ if corner == Some(at) => Some(Role::Rule),
             _ if side.is_some() => side,
             Some(Role::Rule) if !columns.is_empty() => carried,
             aside => aside.or(carried),

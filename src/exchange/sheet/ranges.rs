@@ -9,7 +9,7 @@ use super::meaning::{End, Item, Meaning, Point, Read};
 use super::words::{self, after};
 use crate::decision::ValueType;
 use crate::feel::Value;
-use crate::grid::Locale;
+use crate::grid::{DecimalMark, Locale};
 use crate::wording::excerpt;
 
 /// No range is longer, and each place where one could be divided is tried.
@@ -169,6 +169,23 @@ pub fn looks_numeric(text: &str) -> bool {
     rest.starts_with(|c: char| c.is_ascii_digit())
 }
 
+/// One value, bound or range as FEEL, where that loses no unit. It is for a form, in which a comma
+/// only ever groups thousands.
+pub(crate) fn range_as_feel(typed: &str, ty: ValueType) -> Option<String> {
+    let locale = Locale {
+        decimal: Some(DecimalMark::Point),
+        dates: None,
+    };
+    let meaning = Reader { ty, locale }.condition(typed).ok()?;
+    let is_certain = match (&meaning, meaning.items()) {
+        // On its own, `100,200` could as well be two values.
+        (Meaning::OneOf(_), [Item::Is(_)]) => !typed.contains(','),
+        (Meaning::OneOf(_), [Item::Within(..)]) => true,
+        _ => false,
+    };
+    (is_certain && meaning.points().all(|it| it.unit.is_none())).then(|| meaning.feel())
+}
+
 #[derive(Clone, Copy)]
 pub struct Reader {
     pub ty: ValueType,
@@ -176,6 +193,15 @@ pub struct Reader {
 }
 
 impl Reader {
+    /// Reads only the numbers that are the same under either decimal mark.
+    pub const NUMBERS: Self = Self {
+        ty: ValueType::Number,
+        locale: Locale {
+            decimal: None,
+            dates: None,
+        },
+    };
+
     pub fn condition(self, typed: &str) -> Read {
         static NAMED_BOUND: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^(<=|>=|<|>)\s*(\p{L}[\p{L}_ ]*)$").expect("the pattern is valid")
@@ -236,17 +262,17 @@ impl Reader {
     }
 
     fn list(self, text: &str) -> Option<Vec<Item>> {
-        if let Some(item) = self.item(text) {
-            return Some(vec![item]);
-        }
-        let split = |separator: &&str| {
-            let pieces = text.contains(*separator).then(|| text.split(*separator))?;
+        let split = |separator: &str| {
+            let pieces = text.contains(separator).then(|| text.split(separator))?;
             let lists: Option<Vec<_>> = pieces.map(|piece| self.list(piece.trim())).collect();
             Some(lists?.concat())
         };
-        [";", ", ", " or ", " OR "]
-            .iter()
-            .find_map(split)
+        // The other separators are also found within an item, as in `April 1, 2027 or later`.
+        if text.contains(';') {
+            return split(";");
+        }
+        (self.item(text).map(|item| vec![item]))
+            .or_else(|| [", ", " or ", " OR "].into_iter().find_map(split))
             .or_else(|| self.tight_list(text))
     }
 

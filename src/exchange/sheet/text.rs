@@ -8,9 +8,12 @@ use regex::Regex;
 use super::meaning::{Item, Meaning, Read};
 use super::words::{self, after};
 use crate::feel::{Expression, Scope, Value};
+use crate::grid;
 use crate::wording::excerpt;
 
-const QUOTED: &str = r#""(?:[^"\\]|\\.)*"|“[^”]*”"#;
+/// A mark that ends a word, as in `5" pipe`, opens nothing. One that is never closed takes in the
+/// rest, so that the search for its end is not made again at each later mark.
+const QUOTED: &str = r#"\w["“]|"(?:[^"\\]|\\.)*"?|“[^”]*”?"#;
 
 /// The texts that a column names, by their letters in lower case.
 #[derive(Debug, Default)]
@@ -34,7 +37,7 @@ impl Known {
         } else {
             vec![typed]
         };
-        for piece in pieces.into_iter().map(spaced) {
+        for piece in pieces.into_iter().map(as_seen) {
             self.seen.entry(piece.to_lowercase()).or_insert(piece);
         }
     }
@@ -48,14 +51,14 @@ impl Known {
     }
 
     fn has(&self, typed: &str) -> bool {
-        let folded = typed.to_lowercase();
+        let folded = as_seen(typed).to_lowercase();
         self.allowed.contains_key(&folded) || self.seen.contains_key(&folded)
     }
 }
 
-/// A no-break space looks like any other.
-fn spaced(text: &str) -> String {
-    text.replace(['\u{a0}', '\u{202f}'], " ")
+/// A bare text is what it looks like: a no-break space is a space, and `é` is one letter.
+fn as_seen(text: &str) -> String {
+    grid::composed(text).replace(['\u{a0}', '\u{202f}'], " ")
 }
 
 /// What is inside quotation marks. Straight ones hold FEEL's escapes.
@@ -89,7 +92,7 @@ pub fn value(typed: &str, known: &Known) -> Result<Value, String> {
     if let Some(text) = unquoted(typed) {
         return Ok(text.as_str().into());
     }
-    let text = spaced(typed);
+    let text = as_seen(typed);
     if let Some(allowed) = known.allowed(&text) {
         return Ok(allowed.into());
     }

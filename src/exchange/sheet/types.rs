@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use rust_decimal::Decimal;
 use strum::VariantArray;
 
 use super::body::Body;
@@ -11,6 +12,7 @@ use super::meaning::{Meaning, Readings};
 use super::words::{self, Worded};
 use super::{Answers, Basis, Reading, Role, Setting, ranges, text};
 use crate::decision::ValueType;
+use crate::feel::Value;
 use crate::grid::{self, CellError, Locale};
 use crate::wording::excerpt;
 
@@ -112,6 +114,48 @@ fn suggested(typed: &str, kind: Kind, is_condition: bool) -> (Option<ValueType>,
     }
 }
 
+/// Why a column whose cells all read as numbers may hold something else.
+fn lookalike(column: &Column, body: &Body<'_>) -> Option<String> {
+    const OF_DATES: &str = "date dates dated dob birthday birthdate born due deadline expiry \
+        expires start starts end ends effective valid on datum fecha";
+    let cells = body.rules.iter().map(|row| (row.text(column.at), row.line));
+    let mut cells = cells.filter(|(typed, _)| {
+        typed.contains(|c: char| c.is_ascii_digit())
+            && words::after(typed, words::FORMULA).is_none()
+    });
+    let named = |(typed, line): (&str, usize)| {
+        format!("“{}” in {}", excerpt(typed), grid::address(line, column.at))
+    };
+    if let Some(code) = cells.clone().find(|it| grid::may_be_code(it.0)) {
+        return Some(format!(
+            "{} could be a number, a code, or a long number that the spreadsheet cut short.",
+            named(code)
+        ));
+    }
+    let heading = words::name_of(&column.heading);
+    let is_of_dates = |word: &str| OF_DATES.split(' ').any(|it| it == word);
+    let first = cells
+        .next()
+        .filter(|_| heading.split('_').any(is_of_dates))?;
+    (is_serial(first.0) && cells.all(|it| is_serial(it.0))).then(|| {
+        format!(
+            "{} could be a number, or a date that has lost its format. If the column holds dates, format it so and save it again.",
+            named(first)
+        )
+    })
+}
+
+/// Whether each number in a cell is one by which a spreadsheet counts a day from 1927 to 2099.
+fn is_serial(typed: &str) -> bool {
+    let days = Decimal::from(10_000)..=Decimal::from(73_050);
+    let reader = ranges::Reader::NUMBERS;
+    reader.condition(typed).is_ok_and(|meaning| {
+        meaning.points().all(|it| {
+            it.unit.is_none() && matches!(&it.written, Value::Number(day) if days.contains(day))
+        })
+    })
+}
+
 pub fn settle(columns: &mut [Column], body: &Body<'_>, answers: &Answers, reading: &mut Reading) {
     let mut answered = Vec::new();
     for pair in answers
@@ -134,6 +178,7 @@ pub fn settle(columns: &mut [Column], body: &Body<'_>, answers: &Answers, readin
         .filter(|it| it.holds_values() && it.ty.is_none())
     {
         let Evidence { ty, doubt, .. } = evidence(&body.rules, column.at, !column.is(Role::Output));
+        let doubt = doubt.or_else(|| (ty == ValueType::Number).then(|| lookalike(column, body))?);
         let answer = answered
             .iter()
             .find(|(at, _)| *at == column.at)

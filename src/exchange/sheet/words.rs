@@ -42,7 +42,9 @@ pub trait Worded: VariantArray + Copy {
 
     fn named(text: &str) -> Option<Self> {
         let wanted = (text.len() < 40).then(|| key(text.trim().trim_end_matches([':', '?'])))?;
-        let is_named = |it: &Self| it.spellings().iter().any(|word| key(word) == wanted);
+        // Every row is asked, so most words are ruled out by their length.
+        let is_wanted = |word: &&str| word.len() == wanted.len() && key(word) == wanted;
+        let is_named = |it: &Self| it.spellings().iter().any(is_wanted);
         Self::VARIANTS.iter().copied().find(is_named)
     }
 }

@@ -1,12 +1,9 @@
 //! Changes one rule's cells in its file's text, and proves that nothing else changed.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::{Map, Value as Json};
 
-use super::fields::{read_date, read_number};
 use crate::decision::{Decision, OutputCell, Rule, Table, ValueType};
+use crate::exchange::sheet::range_as_feel;
 use crate::feel::Value;
 use crate::files::Files;
 use crate::service::{Error, Result};
@@ -157,8 +154,7 @@ pub fn condition_as_feel(typed: &str, ty: ValueType) -> String {
         return ANY.to_owned();
     }
     let translated = match ty {
-        ValueType::Number | ValueType::Days => comparison(typed, |text| read_number(text).ok()),
-        ValueType::Date => comparison(typed, read_date),
+        ValueType::Number | ValueType::Days | ValueType::Date => range_as_feel(typed, ty),
         ValueType::String => plain_text(typed),
         ValueType::Boolean => None,
     };
@@ -179,46 +175,6 @@ fn plain_text(typed: &str) -> Option<String> {
         .split(' ')
         .all(is_word)
         .then(|| Value::from(typed).to_string())
-}
-
-fn comparison(typed: &str, read: fn(&str) -> Option<Value>) -> Option<String> {
-    static RANGE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"^(from|over|after) (.+) up to (and|but not) including (.+)$";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    const LEADS: [(&str, &[&str]); 4] = [
-        (">=", &[">=", "≥", "at least ", "on or after "]),
-        (
-            "<=",
-            &["<=", "≤", "at most ", "no more than ", "on or before "],
-        ),
-        (">", &[">", "over ", "more than ", "after "]),
-        ("<", &["<", "under ", "less than ", "before "]),
-    ];
-    let words = Vec::from_iter(typed.split_whitespace())
-        .join(" ")
-        .to_lowercase();
-    if let Some(range) = RANGE.captures(&words) {
-        let open = if &range[1] == "from" { '[' } else { '(' };
-        let close = if &range[3] == "and" { ']' } else { ')' };
-        return Some(format!(
-            "{open}{}..{}{close}",
-            read(&range[2])?,
-            read(&range[4])?
-        ));
-    }
-    let led = LEADS.iter().find_map(|(sign, leads)| {
-        Some((
-            sign,
-            leads.iter().find_map(|lead| words.strip_prefix(lead))?,
-        ))
-    });
-    match led {
-        Some((sign, rest)) => Some(format!("{sign} {}", read(rest)?)),
-        // On its own, `100,200` could as well be two values.
-        None if words.contains(',') => None,
-        None => read(&words).map(|value| value.to_string()),
-    }
 }
 
 #[cfg(test)]
@@ -243,7 +199,11 @@ mod tests {
                 ValueType::Date,
                 ">= date(\"2027-04-01\")",
             ),
+            ("18 to 65", ValueType::Number, "[18..65]"),
             ("100,200", ValueType::Number, "100,200"),
+            ("under 5%", ValueType::Number, "under 5%"),
+            ("!= 5, 6", ValueType::Number, "!= 5, 6"),
+            ("after 1/4/2027", ValueType::Date, "after 1/4/2027"),
             ("> Limit", ValueType::Number, "> Limit"),
             ("< 5, > 10", ValueType::Number, "< 5, > 10"),
         ] {

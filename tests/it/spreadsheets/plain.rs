@@ -35,6 +35,10 @@ fn a_table_is_the_same_however_it_was_saved() {
         files(read(CLEAN.to_uppercase().replace(',', ";"), json!({}))),
         files(read(CLEAN, json!({})))
     );
+    assert_eq!(
+        rules(read("A\u{302}ge re\u{301}el,fee\n<5,1\n", json!({}))),
+        ["âge_réel < 5 -> 1"]
+    );
 }
 
 #[test]
@@ -71,6 +75,10 @@ fn conditions_are_read_as_people_write_them() {
             r#""gold", "rose gold", "a, b""#,
         ),
         ("anything but gold", r#"not("gold")"#),
+        (r#"pipe 5", pipe 6""#, r#""pipe 5\"", "pipe 6\"""#),
+        ("1 or 2; 5-7, 9", "1, 2, [5..7], 9"),
+        ("Rho\u{302}ne", r#""Rhône""#),
+        ("“Rho\u{302}ne”", "\"Rho\u{302}ne\""),
         ("007", r#""007""#),
         ("formula: odd(?), 2", "odd(?), 2"),
     ] {
@@ -156,6 +164,24 @@ fn what_could_mean_two_things_is_asked_and_then_follows_the_answer() {
             r#"x "under 10k" -> 5"#,
         ),
         (
+            "seat,fee\n1E5,5\n",
+            "“1E5” in A2 could be a number, a code",
+            json!({"types": "seat=text"}),
+            r#"seat "1E5" -> 5"#,
+        ),
+        (
+            "x,account\n<5,1.23457E+11\n",
+            "that the spreadsheet cut short",
+            json!({"types": "account=number"}),
+            "x < 5 -> 123457000000",
+        ),
+        (
+            "Due date,fee\n<46478,0\n>=46478,5\n",
+            "a date that has lost its format",
+            json!({"types": "due_date=number"}),
+            "due_date >= 46478 -> 5",
+        ),
+        (
             "zone,x,fee\na,<5,1\n,>=5,2\nb,<5,3\n,>=5,4\n",
             "repeat the cell above",
             json!({"blanks": "above", "outputs": "fee"}),
@@ -209,6 +235,7 @@ fn a_fault_is_named_at_its_cell() {
             "Days late,fee\n0,0\nover 2 weeks,2\n",
             "Cell A3: “over 2 weeks” is in week, but its heading is in day",
         ),
+        ("x;fee\na, “b, “c;1\n", "neither text nor a list of texts"),
         ("x,fee\nuntil 2027-03-31,1\n", "starts like a number"),
         ("x,fee\n1/13/27,1\n", "write the year with four digits"),
         (
@@ -422,6 +449,7 @@ fn what_may_not_be_meant_as_it_is_read_is_put_to_the_signer() {
         ("Age >=,fee\n18,1\n65,2\n", "sounds like a limit"),
         ("Age,fee\nunder 6 months,0\n18+,2\n", "without a unit"),
         ("Zone,fee\nUK,1\nRest of world,2\n", "only that word"),
+        ("Zone,fee\nUK,1\nEU,2\nTotal,3\n", "a word for a total"),
         ("x,fee,note\n<5,900\n>=5,1,500\n", "moved along"),
     ] {
         assert!(waived(text).is_some_and(|it| it.contains(words)), "{text}");
@@ -430,6 +458,8 @@ fn what_may_not_be_meant_as_it_is_read_is_put_to_the_signer() {
         "Over age?,fee\nyes,1\nno,2\n",
         "Hours per week,fee\nunder 6 hours,0\n6+,2\n",
         "Zone,fee\nUK,1\nAny other,2\n",
+        "Amount due,fee\n<500,1\n500-46478,2\n",
+        "Income,rate\n<46478,1E-05\n",
         "Zone,fee\nUK,1\nother than UK,2\n",
     ] {
         assert_eq!(waived(text), None);
