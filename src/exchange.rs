@@ -8,8 +8,10 @@ pub mod sheet;
 
 use std::fmt;
 
+use crate::feel::Value;
 use crate::files::Files;
 use crate::finding::Finding;
+use crate::policy::Malformed;
 
 /// The largest file that is imported.
 pub const MAX_BYTES: usize = 32 << 20;
@@ -44,9 +46,23 @@ impl From<Finding> for RefusedError {
     }
 }
 
+impl From<Malformed> for RefusedError {
+    fn from(Malformed { findings, .. }: Malformed) -> Self {
+        Self { findings }
+    }
+}
+
 impl fmt::Display for RefusedError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let messages = self.findings.iter().map(|it| it.message.as_str());
         f.write_str(&Vec::from_iter(messages).join(" "))
+    }
+}
+
+/// A value as a draft's files write it. There, text in quotation marks would be read as FEEL.
+fn literal(value: &Value) -> serde_json::Value {
+    match value {
+        Value::String(text) if text.contains('"') => value.to_string().into(),
+        _ => value.to_json(),
     }
 }

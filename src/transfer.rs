@@ -1,6 +1,7 @@
 //! Imports and exports a decision in whichever format. The library that opens xlsx runs in a child
 //! process, one for each workbook.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -51,17 +52,15 @@ pub fn import(
     base: Option<&Files>,
 ) -> Result<Reading, NotStartedError> {
     let book = if bytes.len() > MAX_BYTES {
-        Err((
-            LIMIT,
-            format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20),
-        ))
+        let limit = MAX_BYTES >> 20;
+        Err(too_large(format!(
+            "it is larger than the limit of {limit} MiB"
+        )))
     } else if bytes.starts_with(b"PK\x03\x04") {
         workbook(bytes)?
     } else if bytes.starts_with(b"\xD0\xCF\x11\xE0") {
-        Err((
-            UNREADABLE,
-            "it is an old .xls workbook, or has a password; save it as .xlsx without one"
-                .to_owned(),
+        Err(unreadable(
+            "it is an old .xls workbook, or has a password; save it as .xlsx without one",
         ))
     } else if is_xml(bytes) {
         return Ok(match dmn::import(name, bytes) {
@@ -70,37 +69,41 @@ pub fn import(
                 notes: imported.notes,
                 ..Reading::default()
             },
-            Err(refused) => Reading {
-                problems: refused.findings,
-                ..Reading::default()
-            },
+            Err(error) => refused(error.findings),
         });
     } else {
-        let csv = grid::read_csv(bytes).map(|csv| Workbook::of_csv(name, csv));
-        csv.map_err(|cause| {
-            (
-                if cause.is_too_large() {
-                    LIMIT
-                } else {
-                    UNREADABLE
-                },
-                cause.to_string(),
-            )
-        })
+        match grid::read_csv(bytes) {
+            Ok(csv) => Ok(Workbook::of_csv(name, csv)),
+            Err(cause) if cause.is_too_large() => Err(too_large(cause)),
+            Err(cause) => Err(unreadable(cause)),
+        }
     };
     Ok(match book {
         Ok(book) => sheet::import(name, &book, answers, base),
-        Err((code, cause)) => Reading {
-            problems: vec![
-                Finding::error(code, format!("The file cannot be read: {cause}.")).in_file(name),
-            ],
-            ..Reading::default()
-        },
+        Err(finding) => refused(vec![finding.in_file(name)]),
     })
 }
 
-const LIMIT: &str = "limit_exceeded";
-const UNREADABLE: &str = "unreadable_file";
+fn refused(problems: Vec<Finding>) -> Reading {
+    Reading {
+        problems,
+        ..Reading::default()
+    }
+}
+
+fn too_large(cause: impl Display) -> Finding {
+    Finding::error(
+        "limit_exceeded",
+        format!("The file cannot be read: {cause}."),
+    )
+}
+
+fn unreadable(cause: impl Display) -> Finding {
+    Finding::error(
+        "unreadable_file",
+        format!("The file cannot be read: {cause}."),
+    )
+}
 
 /// A sheet that lacks its headings may begin `<18`.
 fn is_xml(bytes: &[u8]) -> bool {
@@ -112,7 +115,7 @@ fn is_xml(bytes: &[u8]) -> bool {
     dmn::recognises(bytes) && second.is_some_and(|it| !it.is_ascii_digit() && !b"= ".contains(it))
 }
 
-fn workbook(bytes: &[u8]) -> Result<Result<Workbook, (&'static str, String)>, NotStartedError> {
+fn workbook(bytes: &[u8]) -> Result<Result<Workbook, Finding>, NotStartedError> {
     let reply =
         Child::spawn(Role::Workbook, MAX_REPLY_BYTES).and_then(|mut it| it.ask(bytes, MAX_TIME));
     let read = reply.and_then(|it| {
@@ -120,23 +123,17 @@ fn workbook(bytes: &[u8]) -> Result<Result<Workbook, (&'static str, String)>, No
     });
     Ok(match read {
         Ok(Ok(book)) => Ok(book),
-        Ok(Err(cause @ xlsx::Unreadable::Damaged)) => Err((UNREADABLE, cause.to_string())),
-        Ok(Err(cause)) => Err((LIMIT, cause.to_string())),
+        Ok(Err(cause @ xlsx::Unreadable::Damaged)) => Err(unreadable(cause)),
+        Ok(Err(cause)) => Err(too_large(cause)),
         Err(fault @ Fault::NotStarted(_)) => return Err(NotStartedError(fault)),
-        Err(Fault::TimedOut) => Err((
-            LIMIT,
-            format!(
-                "reading it took longer than the limit of {} seconds",
-                MAX_TIME.as_secs()
-            ),
-        )),
-        Err(Fault::Ended | Fault::TooLarge) => Err((
-            UNREADABLE,
-            format!(
-                "it is damaged, or needs more than the limit of {} MiB of memory",
-                MAX_MEMORY_BYTES >> 20
-            ),
-        )),
+        Err(Fault::TimedOut) => Err(too_large(format!(
+            "reading it took longer than the limit of {} seconds",
+            MAX_TIME.as_secs()
+        ))),
+        Err(Fault::Ended | Fault::TooLarge) => Err(unreadable(format!(
+            "it is damaged, or needs more than the limit of {} MiB of memory",
+            MAX_MEMORY_BYTES >> 20
+        ))),
     })
 }
 

@@ -8,6 +8,7 @@ use super::format::record::{Read, Text};
 use super::limits::{MAX_RUN_STEPS, MAX_TEST_CASES, MAX_TEST_STEPS};
 use super::report::{Report, listed};
 use super::run::{self, Work};
+use super::trace::Step;
 use super::{Decision, Table, format};
 use crate::finding::Finding;
 use crate::policy::{Case, CaseError, Conclusion, same_outputs};
@@ -124,6 +125,21 @@ fn expectation(decision: &Decision, node: &Node, report: &mut Report) -> Option<
     }
 }
 
+/// Runs a case that has any answers among its inputs.
+fn run_given(
+    decision: &Decision,
+    given: &Json,
+    work: &mut Work,
+) -> Result<(Conclusion, Vec<Step>), CaseError> {
+    let (inputs, answers) = decision.split_answers(given);
+    let case = Case {
+        inputs: &inputs,
+        function: None,
+        answers: &answers,
+    };
+    run::run(decision, &case, None, work)
+}
+
 /// Runs the cases, within one budget for them all.
 pub(super) fn failures(decision: &Decision) -> impl Iterator<Item = Finding> {
     let mut work = Work::new(MAX_TEST_STEPS);
@@ -131,13 +147,7 @@ pub(super) fn failures(decision: &Decision) -> impl Iterator<Item = Finding> {
         if work.is_spent() {
             return None;
         }
-        let (inputs, answers) = decision.split_answers(&test.inputs);
-        let case = Case {
-            inputs: &inputs,
-            function: None,
-            answers: &answers,
-        };
-        let actual = run::run(decision, &case, None, &mut work).map(|(conclusion, _)| conclusion);
+        let actual = run_given(decision, &test.inputs, &mut work).map(|(conclusion, _)| conclusion);
         Some(if work.is_spent() {
             Some(out_of_work(test))
         } else {
@@ -155,15 +165,8 @@ impl Decision {
         // By file and rule number; `None` is the default.
         let mut reached: HashSet<(String, Option<usize>)> = HashSet::new();
         for test in &self.tests {
-            let (inputs, answers) = self.split_answers(&test.inputs);
-            let case = Case {
-                inputs: &inputs,
-                function: None,
-                answers: &answers,
-            };
-            for step in
-                run::run(self, &case, None, &mut work).map_or(Vec::new(), |(_, steps)| steps)
-            {
+            let ran = run_given(self, &test.inputs, &mut work);
+            for step in ran.map_or(Vec::new(), |(_, steps)| steps) {
                 let rules = step
                     .rules
                     .iter()
@@ -196,13 +199,7 @@ impl Decision {
 
     /// What a case comes to, as a test's `expect` would give it. Any answers are among its inputs.
     pub fn expectation_for(&self, given: &Json) -> Json {
-        let (inputs, answers) = self.split_answers(given);
-        let case = Case {
-            inputs: &inputs,
-            function: None,
-            answers: &answers,
-        };
-        match run::run(self, &case, None, &mut Work::new(MAX_RUN_STEPS)) {
+        match run_given(self, given, &mut Work::new(MAX_RUN_STEPS)) {
             Ok((Conclusion::Completed(outputs), _)) => outputs,
             Ok((Conclusion::AwaitingJudgement(_), _)) => json!({ "status": AWAITING }),
             Err(error) => json!({ "error": error.code }),

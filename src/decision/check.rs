@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::limits::MAX_FINDINGS;
 use super::{
-    Citation, Citing, Decision, NodeKind, Owner, Provenance, Table, analysis, cases, fidelity,
+    Citation, Citing, Decision, Node, NodeKind, Owner, Provenance, Table, analysis, cases, fidelity,
 };
 use crate::finding::{CheckRun, Finding, Marker, Severity};
 use crate::policy::Checked;
@@ -246,9 +246,7 @@ fn open_todos(decision: &Decision) -> impl Iterator<Item = Finding> {
 
 fn nothing_decided(decision: &Decision) -> Option<Finding> {
     let workflow = decision.workflow()?;
-    let decides =
-        |kind: &NodeKind| matches!(kind, NodeKind::Decision { .. } | NodeKind::Expression(_));
-    if workflow.nodes.iter().any(|node| decides(&node.kind)) {
+    if workflow.nodes.iter().any(Node::is_computed) {
         return None;
     }
     let message = "The draft has no table and no expression, so it decides nothing.";

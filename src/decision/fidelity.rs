@@ -6,6 +6,8 @@ mod judgement;
 mod numbers;
 
 use super::Decision;
+use crate::feel::Value;
+use crate::feel::ast::Test;
 use crate::policy::Checked;
 use crate::source::Source;
 
@@ -19,4 +21,14 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
 pub(super) fn check_grounds(decision: &Decision, source: Option<&Source>, checked: &mut Checked) {
     judgement::check(decision, source, checked);
     numbers::check(decision, source, checked);
+}
+
+/// The fixed values that a test compares with.
+fn constants(test: &Test) -> impl Iterator<Item = &Value> {
+    let operands = match test {
+        Test::Compare(_, operand) => [operand.constant(), None],
+        Test::Range(low, high) => [low.value.constant(), high.value.constant()],
+        Test::Condition(_) => [None, None],
+    };
+    operands.into_iter().flatten()
 }

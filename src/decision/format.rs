@@ -16,7 +16,7 @@ use record::{
 
 pub type Cites = Option<OneOrMany<Lined<Citation>>>;
 
-/// The JSON Schemas of the three formats, named `table`, `workflow` and `tests`.
+/// The JSON Schema of each kind of file, by its published name.
 pub fn schemas() -> [(&'static str, Json); 5] {
     [
         ("table", schemars::schema_for!(Table).to_value()),

@@ -164,8 +164,6 @@ pub(super) fn gather(decision: &Decision, report: &mut Report) -> IndexMap<Strin
 
 fn conflict(decision: &Decision, judgement: &Judgement, input: &Input) -> Option<String> {
     let root = &judgement.path[0];
-    let is_worked_out =
-        |kind: &NodeKind| matches!(kind, NodeKind::Decision { .. } | NodeKind::Expression(_));
     let mut declared = decision
         .workflow
         .iter()
@@ -174,7 +172,7 @@ fn conflict(decision: &Decision, judgement: &Judgement, input: &Input) -> Option
         Some(
             "differs in type, values or nullability from the same fact in another table".to_owned(),
         )
-    } else if (decision.nodes().iter()).any(|node| node.id == *root && is_worked_out(&node.kind)) {
+    } else if (decision.nodes().iter()).any(|node| node.id == *root && node.is_computed()) {
         Some(format!(
             "reads the node “{root}”, which the workflow works out without a person"
         ))

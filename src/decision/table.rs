@@ -145,6 +145,16 @@ pub struct DefaultRow {
     pub then: Vec<OutputCell>,
 }
 
+impl HitPolicy {
+    pub(crate) fn gives_list(self, aggregation: Option<Aggregation>) -> bool {
+        match self {
+            Self::Collect => aggregation.is_none(),
+            Self::RuleOrder | Self::OutputOrder => true,
+            _ => false,
+        }
+    }
+}
+
 impl Table {
     /// How findings and comments name the default, in the place of a rule's id.
     pub const DEFAULT_LABEL: &str = "default";
@@ -159,11 +169,7 @@ impl Table {
 
     /// Whether the result is a list of output objects rather than one.
     pub fn gives_list(&self) -> bool {
-        match self.hit_policy {
-            HitPolicy::Collect => self.aggregation.is_none(),
-            HitPolicy::RuleOrder | HitPolicy::OutputOrder => true,
-            _ => false,
-        }
+        self.hit_policy.gives_list(self.aggregation)
     }
 
     /// The fields of the result: the outputs, except that a count is a number whatever is counted.

@@ -82,6 +82,20 @@ impl Workflow {
     }
 }
 
+impl Node {
+    /// Whether it is a table or an expression, and not a value that the caller supplies.
+    pub(crate) fn is_computed(&self) -> bool {
+        matches!(
+            self.kind,
+            NodeKind::Decision { .. } | NodeKind::Expression(_)
+        )
+    }
+
+    pub(crate) fn requires_human(&self) -> bool {
+        matches!(self.kind, NodeKind::Decision { requires_human, .. } if requires_human)
+    }
+}
+
 impl Shape {
     pub(super) fn feel_type(&self) -> Type {
         match self {

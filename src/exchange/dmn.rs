@@ -1,5 +1,6 @@
 //! DMN XML, read into a decision draft and written from one. `docs/dmn.md` is the manual.
 
+mod definitions;
 mod export;
 mod grid;
 mod import;

@@ -4,32 +4,34 @@
 //! either, there are no files. `docs/spreadsheets.md` is the manual.
 
 mod about;
+mod answers;
+mod blanks;
 mod body;
 mod book;
 mod cites;
 mod columns;
 mod draft;
 mod frame;
+mod habits;
 mod layout;
 mod meaning;
 mod ranges;
 mod reading;
 mod render;
 mod roles;
-mod rules;
 mod table;
 mod text;
 mod types;
 mod words;
 pub mod xlsx;
 
+pub use answers::{Answers, Blanks, HiddenRules};
 pub use book::Workbook;
 pub use columns::name as column_name;
 pub use draft::import;
 pub(crate) use ranges::range_as_feel;
 pub use reading::{
-    Answers, Basis, Blanks, CellReading, Choice, ColumnReading, HiddenRules, Reading, Role,
-    RowReading, Setting, TableReading,
+    Basis, CellReading, Choice, ColumnReading, Reading, Role, RowReading, Setting, TableReading,
 };
 pub use render::{export_csv, export_xlsx};
 pub use words::is_no_value;

@@ -28,7 +28,7 @@ use self::behaviour::Behaviour;
 use self::law::Law;
 use self::ties::Ties;
 use crate::decision::check::add_capped;
-use crate::decision::{Decision, Input, Rule, Table, ValueType};
+use crate::decision::{Decision, Input, NodeKind, Rule, Table, ValueType};
 use crate::finding::{CheckRun, Finding};
 use crate::language::logic::{self, Marks};
 use crate::policy::Checked;
@@ -91,10 +91,13 @@ pub(super) fn check(decision: &Decision, source: Option<&Source>, checked: &mut 
     let cited: Vec<&Clause> = cited.collect();
     let provisions = logic::read_marked(source, cited.iter().copied(), &marks(decision, source));
     let law = Law::new(source, &provisions);
+    let nodes = decision.nodes().iter();
+    let decisions = nodes.filter(|it| matches!(it.kind, NodeKind::Decision { .. }));
+    let decisions = HashSet::from_iter(decisions.map(|node| &node.id));
     let ties: Vec<Ties<'_>> = decision
         .tables()
         .iter()
-        .map(|table| Ties::new(decision, table, &law))
+        .map(|table| Ties::new(table, &decisions, &law))
         .collect();
     let mut tables_of: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (at, ties) in ties.iter().enumerate() {

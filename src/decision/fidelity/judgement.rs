@@ -14,12 +14,14 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
+use super::constants;
 use crate::decision::check::add_capped;
 use crate::decision::{Citation, Decision, Input, Node, NodeKind, Rule, Table, ValueType};
 use crate::feel::Value;
-use crate::feel::ast::{ExprKind, Test};
+use crate::feel::ast::ExprKind;
 use crate::finding::{CheckRun, Finding};
 use crate::language::discretion::{Cue, Sort, shared_words, states_test};
+use crate::language::logic::ancestry;
 use crate::policy::Checked;
 use crate::source::{Clause, Source};
 use fault::{Culprit, Fault};
@@ -161,8 +163,7 @@ impl<'a> Review<'_, 'a> {
 
     /// One question can stand for a whole list, and questions on the limbs for their lead-in.
     fn is_asked_nearby(&self, clause: &'a Clause, cue: &Cue) -> bool {
-        let parent = |clause: &&'a Clause| self.source.clause(clause.parent.as_deref()?);
-        let above = std::iter::successors(parent(&clause), parent);
+        let above = ancestry(self.source, clause).skip(1);
         let mut near = above.chain(self.source.children(&clause.id));
         self.is_asked(clause, cue) || near.any(|it| !self.questions(it).is_empty())
     }
@@ -382,15 +383,6 @@ impl<'a> Review<'_, 'a> {
 
 fn is_measure(input: &Input) -> bool {
     !matches!(input.domain.ty, ValueType::Boolean | ValueType::String)
-}
-
-fn constants(test: &Test) -> impl Iterator<Item = &Value> {
-    let operands = match test {
-        Test::Compare(_, operand) => [operand.constant(), None],
-        Test::Range(low, high) => [low.value.constant(), high.value.constant()],
-        Test::Condition(_) => [None, None],
-    };
-    operands.into_iter().flatten()
 }
 
 /// Whether a table uses a power ("waived", a fee of 0), rather than saying that it is available.

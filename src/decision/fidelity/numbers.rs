@@ -1,9 +1,8 @@
 //! Whether a draft's numbers, dates and bounds are the source's. `docs/numbers.md` is the manual.
 //!
 //! `passages` indexes the quantities of the cited clauses, and `figures` finds those of the draft.
-//! `table` and `results` walk a table, `thresholds` and `amounts` look each one up;
-//! `tiers` and `direction` then ask whether a rule
-//! takes the cases that its limb describes.
+//! `table` and `results` walk a table, and `thresholds` and `amounts` look each one up. `tiers` and
+//! `direction` then ask whether a rule takes the cases that its limb describes.
 
 mod amounts;
 mod column;
@@ -23,12 +22,11 @@ use std::collections::{BTreeSet, HashSet};
 use rust_decimal::Decimal;
 
 use self::column::Column;
-use self::figures::{Point, Use};
+use self::figures::{Point, Use, uses};
 use self::messages::{Fault, Place};
 use self::passages::{Library, Scope};
 use crate::decision::check::add_capped;
 use crate::decision::{Decision, NodeKind};
-use crate::feel::Expression;
 use crate::finding::{CheckRun, Finding};
 use crate::policy::Checked;
 use crate::source::Source;
@@ -186,8 +184,4 @@ fn check_nodes(decision: &Decision, library: &Library, report: &mut Report) {
         };
         report.add_uses(library, &place, &scope, &uses(expression));
     }
-}
-
-fn uses(expression: &Expression) -> Vec<Use> {
-    figures::in_expression(expression.ast())
 }

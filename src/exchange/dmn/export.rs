@@ -24,9 +24,7 @@ pub const CITATIONS: &str = "Cites";
 const MAX_TYPE_DEPTH: usize = 12;
 
 pub fn export(files: &Files) -> Result<Exported, RefusedError> {
-    let decision = Decision::compile(files).map_err(|it| RefusedError {
-        findings: it.findings,
-    })?;
+    let decision = Decision::compile(files)?;
     let (text, mut notes) = write(&decision, Some(files));
     if text.len() > MAX_BYTES {
         let message = format!(

@@ -104,11 +104,7 @@ pub fn comparisons(test: &Test) -> Vec<(Comparison, &Operand)> {
 
 impl Grid<'_> {
     pub fn gives_list(&self) -> bool {
-        match self.hit_policy {
-            HitPolicy::Collect => self.aggregation.is_none(),
-            HitPolicy::RuleOrder | HitPolicy::OutputOrder => true,
-            _ => false,
-        }
+        self.hit_policy.gives_list(self.aggregation)
     }
 
     /// What it gives when no rule matches, if any output says.

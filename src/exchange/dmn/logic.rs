@@ -8,8 +8,8 @@ mod table;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::definitions::Types;
 use super::grid::{Feel, Grid};
-use super::item::Types;
 use super::xml::Element;
 use super::{Notes, Read, text};
 use crate::feel::Expression;

@@ -47,12 +47,9 @@ pub fn record(frame: &Frame<'_>, id: &str, hit: Hit, grid: &Grid, reading: &mut 
             row.line,
             excerpt(&row.joined())
         );
-        reading.notes.push(frame.sheet.finding(
-            Severity::Warning,
-            "above_table",
-            row.line,
-            message,
-        ));
+        reading
+            .notes
+            .push(frame.sheet.warning("above_table", row.line, message));
     }
     let mut cited = |statement: &Statement<'_>| {
         let fault = |problem: String| {
@@ -127,11 +124,10 @@ pub fn import_notes(frame: &Frame<'_>, noted: &[Finding]) -> Json {
 
 /// The hit policy, unless it is left to be inferred from the rules.
 pub fn hit_policy(frame: &Frame<'_>, answers: &Answers, reading: &mut Reading) -> Option<Hit> {
-    let answer = answers
-        .hit_policy
-        .as_deref()
-        .map(|typed| (typed, Hit::named(typed)));
-    let stated = frame.hit_policy();
+    fn named(typed: &str) -> (&str, Option<Hit>) {
+        (typed, Hit::named(typed))
+    }
+    let (stated, answer) = (frame.hit_policy(), answers.hit_policy.as_deref().map(named));
     let mut repeated = frame
         .statements
         .iter()
@@ -143,10 +139,7 @@ pub fn hit_policy(frame: &Frame<'_>, answers: &Answers, reading: &mut Reading) -
             .problems
             .push(frame.sheet.bad_cell(again.row.line, again.column, problem));
     }
-    let (hit, basis, reason) = match (
-        stated.as_ref().map(|(typed, _)| (typed, Hit::named(typed))),
-        answer,
-    ) {
+    let (hit, basis, reason) = match (stated.as_deref().map(named), answer) {
         (Some((_, Some(hit))), answer) => {
             if answer.is_some_and(|(_, other)| other != Some(hit)) {
                 reading.unused_answer(format!(

@@ -6,7 +6,7 @@ use super::frame::Frame;
 use super::words::{self, Attribute, Worded};
 use super::{Answers, Basis, HiddenRules, Reading, Role, Setting, ranges};
 use crate::decision::ValueType;
-use crate::finding::Severity;
+use crate::finding::Finding;
 use crate::grid;
 use crate::wording::{excerpt, list};
 
@@ -26,9 +26,7 @@ impl<'a> Body<'a> {
         let mut body = Self::default();
         let left_out = |row: &Row, why: String| {
             let message = format!("Row {} {why}", row.line);
-            frame
-                .sheet
-                .finding(Severity::Warning, "not_imported", row.line, message)
+            frame.sheet.warning("not_imported", row.line, message)
         };
         for row in frame.body.iter().copied() {
             let repeats = |it: &Column| {
@@ -89,8 +87,7 @@ impl<'a> Body<'a> {
                 found[1].line,
                 excerpt(&found[1].joined())
             );
-            let finding = crate::finding::Finding::warning("second_headings", message)
-                .in_file(&frame.sheet.name);
+            let finding = Finding::warning("second_headings", message).in_file(&frame.sheet.name);
             reading.notes.push(finding.with_remedy(
                 "If it is, choose it as the headings, or give each table a sheet of its own.",
             ));
@@ -121,12 +118,9 @@ impl<'a> Body<'a> {
         if skips {
             self.rules.retain(|row| !is_unseen(row));
             let message = format!("{rows}, and so left out.");
-            reading.notes.push(frame.sheet.finding(
-                Severity::Warning,
-                "not_imported",
-                first,
-                message,
-            ));
+            reading
+                .notes
+                .push(frame.sheet.warning("not_imported", first, message));
         }
     }
 
@@ -145,12 +139,9 @@ impl<'a> Body<'a> {
                     "Cell {} is beside the table, and has no effect: “{text}”",
                     grid::address(row.line, at)
                 );
-                reading.notes.push(sheet.finding(
-                    Severity::Warning,
-                    "not_imported",
-                    row.line,
-                    message,
-                ));
+                reading
+                    .notes
+                    .push(sheet.warning("not_imported", row.line, message));
             } else {
                 let remedy = match sheet.is_csv {
                     true => {

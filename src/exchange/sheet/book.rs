@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
 use crate::grid::{self, Csv};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -93,19 +93,17 @@ impl Workbook {
 }
 
 impl Sheet {
-    pub fn finding(
-        &self,
-        severity: Severity,
-        code: &str,
-        line: usize,
-        message: impl Into<String>,
-    ) -> Finding {
-        Finding::new(severity, code, message).at(&self.name, line)
+    pub fn warning(&self, code: &str, line: usize, message: String) -> Finding {
+        Finding::warning(code, message).at(&self.name, line)
+    }
+
+    pub fn error(&self, code: &str, line: usize, message: String) -> Finding {
+        Finding::error(code, message).at(&self.name, line)
     }
 
     pub fn bad_cell(&self, line: usize, column: usize, problem: &str) -> Finding {
         let message = format!("Cell {}: {problem}.", grid::address(line, column));
-        self.finding(Severity::Error, "bad_cell", line, message)
+        self.error("bad_cell", line, message)
     }
 }
 

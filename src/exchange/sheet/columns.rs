@@ -52,13 +52,6 @@ impl Column {
         matches!(self.role, None | Some(Role::Input | Role::Output))
     }
 
-    /// Whether a list of names or letters, with commas between, has this column.
-    pub fn is_among(&self, columns: &[Self], listed: &str) -> bool {
-        listed
-            .split(',')
-            .any(|it| find(columns, it).is_some_and(|found| found.at == self.at))
-    }
-
     fn new(at: usize, heading: &str, role: Option<Role>) -> Self {
         static PARTS: LazyLock<Regex> = LazyLock::new(|| {
             let lead = r"(?:(?<lead>\w+)\s*:\s*|(?<word>(?i:if|when|then))\s+)?";

@@ -9,7 +9,7 @@ use super::words::{self, FILES_HEADINGS, FILES_SHEET, Hit, Property};
 use super::{Answers, Basis, Reading, Setting, about, layout};
 use crate::decision::{Decision, Table};
 use crate::files::{self, Files};
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
 use crate::policy::Policy;
 use crate::wording::excerpt;
 use crate::yaml::write;
@@ -178,8 +178,9 @@ fn frames<'a>(
             .iter()
             .filter(|it| !it.rows.is_empty() && !holds_files(it)),
     );
-    let found = || sheets.iter().filter_map(|it| Frame::find(it, None));
-    let named = Vec::from_iter(found().filter(|it| it.stated(Property::Id).is_some()));
+    let mut named = Vec::from_iter(sheets.iter().filter_map(|it| Frame::find(it, None)));
+    let with_tables = Vec::from_iter(named.iter().map(|it| it.sheet));
+    named.retain(|it| it.stated(Property::Id).is_some());
     let wanted = answers
         .sheet
         .as_deref()
@@ -188,12 +189,7 @@ fn frames<'a>(
         if wanted.is_none() && answers.header_row.is_none() && (has_files || !named.is_empty()) {
             named
         } else {
-            let sheet = choose_sheet(
-                &sheets,
-                Vec::from_iter(found().map(|it| it.sheet)),
-                wanted,
-                reading,
-            )?;
+            let sheet = choose_sheet(&sheets, with_tables, wanted, reading)?;
             let frame = Frame::find(sheet, answers.header_row.map(|it| it as usize));
             let setting =
                 about::header_setting(sheet, frame.as_ref().map(|it| it.header.line), answers);
@@ -215,7 +211,7 @@ fn frames<'a>(
         let message = format!("The {hidden}sheet “{}” is left out.", sheet.name);
         reading
             .notes
-            .push(sheet.finding(Severity::Warning, "sheet_left_out", 1, message));
+            .push(sheet.warning("sheet_left_out", 1, message));
     }
     Some(frames)
 }

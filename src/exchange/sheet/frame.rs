@@ -75,8 +75,8 @@ impl<'a> Frame<'a> {
         Some(text::label(self.statement(property)?.value)).filter(|it| !it.is_empty())
     }
 
-    /// The hit policy as it is stated in a row, in a title, or in the table's corner, with its line.
-    pub fn hit_policy(&self) -> Option<(String, usize)> {
+    /// The hit policy as it is stated in a row, in a title, or in the table's corner.
+    pub fn hit_policy(&self) -> Option<String> {
         static IN_TITLE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i)hit[ _]?policy\W+([\w +]+)").expect("the pattern is valid")
         });
@@ -85,21 +85,10 @@ impl<'a> Frame<'a> {
             .filter(|it| !it.value.is_empty())
         {
             let aggregation = self.stated(Property::Aggregation).unwrap_or_default();
-            return Some((
-                format!("{} {aggregation}", row.value).trim().to_owned(),
-                row.row.line,
-            ));
+            return Some(format!("{} {aggregation}", row.value).trim().to_owned());
         }
-        let in_title = |row: &&Row| {
-            Some((
-                IN_TITLE.captures(&row.joined())?[1].trim().to_owned(),
-                row.line,
-            ))
-        };
-        self.above.iter().find_map(in_title).or_else(|| {
-            let (_, mark) = self.corner()?;
-            Some((mark.to_owned(), self.header.line))
-        })
+        let in_title = |row: &&Row| Some(IN_TITLE.captures(&row.joined())?[1].trim().to_owned());
+        (self.above.iter().find_map(in_title)).or_else(|| Some(self.corner()?.1.to_owned()))
     }
 
     /// DMN's mark for the hit policy. Above anything but the rules' numbers, it is a column's name.

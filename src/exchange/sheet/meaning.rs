@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use super::book::Kind;
 use super::{ranges, text, words};
 use crate::decision::ValueType;
-use crate::feel::Value;
+use crate::feel::{Scope, UnaryTests, Value};
 use crate::grid::{self, DateOrder, DecimalMark, Locale};
 use crate::wording::excerpt;
 
@@ -90,6 +90,24 @@ impl Meaning {
             Self::Formula(feel) => feel.clone(),
             Self::OneOf(_) => listed(),
             Self::NoneOf(_) => format!("not({})", listed()),
+        }
+    }
+
+    /// In the words of the review page, except that no number has a mark between its thousands.
+    pub fn in_words(&self, ty: ValueType) -> String {
+        let feel = self.feel();
+        let words = match (self, self.single()) {
+            (Self::Formula(_), _) => return format!("the formula {feel}"),
+            (_, Some(point)) if matches!(point.written, Value::Number(_)) => return feel,
+            (_, Some(point)) => return point.value().describe(),
+            _ => UnaryTests::parse(&feel, &Scope::closed(), &ty.feel())
+                .map_or(feel, |it| it.describe()),
+        };
+        match ty {
+            ValueType::Number | ValueType::Days => {
+                words.replace(", ", "; ").replace(',', "").replace(';', ",")
+            }
+            _ => words,
         }
     }
 

@@ -25,15 +25,9 @@ const WASH: u32 = 0xf5f6f8;
 const WHEN: (u32, u32) = (0x1a4f9c, 0xe9f0fb);
 const THEN: (u32, u32) = (0x17633a, 0xe6f5ec);
 
-fn compile(files: &Files) -> Result<Decision, RefusedError> {
-    Decision::compile(files).map_err(|it| RefusedError {
-        findings: it.findings,
-    })
-}
-
 /// `wanted` is a table's id, which a draft with one table does not need.
 pub fn export_csv(files: &Files, wanted: Option<&str>) -> Result<Exported, RefusedError> {
-    let decision = compile(files)?;
+    let decision = Decision::compile(files)?;
     let table = match (decision.tables(), wanted) {
         ([only], None) => Some(only),
         (tables, _) => tables.iter().find(|it| Some(it.id.as_str()) == wanted),
@@ -81,7 +75,7 @@ pub fn export_csv(files: &Files, wanted: Option<&str>) -> Result<Exported, Refus
 }
 
 pub fn export_xlsx(files: &Files) -> Result<Exported, RefusedError> {
-    let decision = compile(files)?;
+    let decision = Decision::compile(files)?;
     let bytes = workbook(&decision, files).map_err(|cause| {
         Finding::error(
             "limit_exceeded",

@@ -12,21 +12,21 @@ pub fn settle(columns: &mut [Column], body: &Body<'_>, answers: &Answers, readin
     let is_stated = columns.iter().any(|it| it.is(Role::Output));
     let mut resolve = |listed: &Option<String>| {
         let listed = listed.as_deref().unwrap_or_default();
-        for name in listed
-            .split(',')
-            .filter(|it| !it.trim().is_empty() && columns::find(columns, it).is_none())
-        {
-            reading.unused_answer(format!("There is no column “{}”.", excerpt(name)));
+        let mut found = Vec::new();
+        for name in listed.split(',').filter(|it| !it.trim().is_empty()) {
+            match columns::find(columns, name) {
+                Some(column) => found.push(column.at),
+                None => reading.unused_answer(format!("There is no column “{}”.", excerpt(name))),
+            }
         }
-        Vec::from_iter(
-            columns
-                .iter()
-                .filter(|it| it.is_among(columns, listed))
-                .map(|it| it.at),
-        )
+        found
     };
     let (ignored, mut outputs) = (resolve(&answers.ignore), resolve(&answers.outputs));
-    let mut leaving = Setting::new("ignore", "Columns to leave out", Basis::Answered, "");
+    let basis = match ignored.is_empty() {
+        true => Basis::Inferred,
+        false => Basis::Answered,
+    };
+    let mut leaving = Setting::new("ignore", "Columns to leave out", basis, "");
     let has_types = body.attribute(super::words::Attribute::Type).is_some();
     for column in columns.iter_mut() {
         let is_empty = column.role.is_none()
@@ -65,11 +65,6 @@ pub fn settle(columns: &mut [Column], body: &Body<'_>, answers: &Answers, readin
     }
     reading.settle(setting);
     if !has_types || !ignored.is_empty() {
-        leaving.basis = if ignored.is_empty() {
-            Basis::Inferred
-        } else {
-            Basis::Answered
-        };
         reading.settle(leaving);
     }
     for at in 1..columns.len() {

@@ -10,17 +10,18 @@ use super::body::Body;
 use super::book::{Cell, Row};
 use super::columns::{self, Column, Half};
 use super::frame::Frame;
+use super::habits::Cells;
 use super::meaning::{End, Item, Meaning};
-use super::rules::{self, Cells};
 use super::words::{self, Attribute, Property, Worded};
 use super::{
-    Answers, CellReading, ColumnReading, Reading, Role, RowReading, TableReading, cites, ranges,
-    roles, text, types,
+    Answers, CellReading, ColumnReading, Reading, Role, RowReading, TableReading, blanks, cites,
+    ranges, roles, text, types,
 };
 use crate::decision::ValueType;
 use crate::decision::limits::{MAX_COLUMNS, MAX_RULES};
+use crate::exchange::literal;
 use crate::feel::Value;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::grid;
 use crate::wording::{excerpt, grouped};
 use crate::yaml::write::stated;
@@ -43,9 +44,9 @@ struct Reader<'a, 'r> {
     body: &'r Body<'a>,
     cells: Cells<'a>,
     reading: &'r mut Reading,
-    /// By column: the first unit that it shows, and whether it gives null.
+    /// The first unit that each column shows.
     units: HashMap<usize, String>,
-    gives_null: HashMap<usize, bool>,
+    gives_null: HashSet<usize>,
     /// The columns that have a number without a unit.
     bare: HashSet<usize>,
     words: HashMap<(usize, String), String>,
@@ -59,12 +60,9 @@ pub fn read(frame: &Frame<'_>, id: &str, answers: &Answers, reading: &mut Readin
             "A table has at most {} rules, {MAX_COLUMNS} inputs and {MAX_COLUMNS} outputs.",
             grouped(MAX_RULES)
         );
-        reading.problems.push(sheet.finding(
-            Severity::Error,
-            "limit_exceeded",
-            frame.header.line,
-            message,
-        ));
+        reading
+            .problems
+            .push(sheet.error("limit_exceeded", frame.header.line, message));
         return None;
     }
     let body = Body::read(frame, &columns, answers, reading);
@@ -89,14 +87,14 @@ pub fn read(frame: &Frame<'_>, id: &str, answers: &Answers, reading: &mut Readin
     let sample = frame
         .statement(Property::NumberSample)
         .and_then(|it| it.row.cells.get(&it.column));
-    let repeats = rules::blanks_repeat(sheet, &columns, &body, answers, reading);
+    let repeats = blanks::repeat(sheet, &columns, &body, answers, reading);
     let mut reader = Reader {
         frame,
         body: &body,
         cells: Cells::read(&columns, &body, sample, answers, reading),
         reading,
         units: HashMap::new(),
-        gives_null: HashMap::new(),
+        gives_null: HashSet::new(),
         bare: HashSet::new(),
         words: HashMap::new(),
     };
@@ -162,16 +160,6 @@ fn learn(column: &mut Column, body: &Body<'_>) {
     let is_condition = column.is(Role::Input);
     for row in &body.rules {
         column.known.see(row.text(column.at), is_condition);
-    }
-}
-
-/// A value as a file gives it. There, text in quotation marks would be read as FEEL.
-fn literal(value: &Value) -> Json {
-    match value {
-        Value::String(text) if text.starts_with('"') || text.starts_with("@\"") => {
-            value.to_string().into()
-        }
-        _ => value.to_json(),
     }
 }
 
@@ -262,43 +250,28 @@ impl<'a> Reader<'a, '_> {
                 read: read.unwrap_or_default(),
             });
         }
+        let line = row.line;
         if is_default {
-            if let Some(first) = grid.lines.insert("default".to_owned(), row.line) {
-                self.problem(
-                    row.line,
-                    format!(
-                        "Rows {first} and {} both say what happens when no rule applies.",
-                        row.line
-                    ),
-                );
+            if let Some(first) = grid.lines.insert("default".to_owned(), line) {
+                let message =
+                    format!("Rows {first} and {line} both say what happens when no rule applies.");
+                let problem = self.frame.sheet.error("bad_cell", line, message);
+                self.reading.problems.push(problem);
             }
             if !rule.notes.is_empty() {
-                self.note(
-                    Severity::Info,
-                    "not_imported",
-                    row.line,
-                    format!(
-                        "The note in row {} is left out, since a default has none.",
-                        row.line
-                    ),
-                );
+                let message =
+                    format!("The note in row {line} is left out, since a default has none.");
+                self.note(Severity::Info, "not_imported", line, message);
             }
             (grid.default, grid.cites) = (Some(rule.then.into()), rule.cites);
         } else {
-            grid.lines.insert(
-                rule.id
-                    .clone()
-                    .unwrap_or((grid.rules.len() + 1).to_string()),
-                row.line,
-            );
+            let number = (grid.rules.len() + 1).to_string();
+            grid.lines.insert(rule.id.clone().unwrap_or(number), line);
             let annotation = Some(rule.notes.join(" ")).filter(|it| !it.is_empty());
             let record = json!({"id": rule.id, "when": rule.when, "then": rule.then, "annotation": annotation, "cites": rule.cites});
             grid.rules.push(stated(record));
         }
-        RowReading {
-            line: row.line,
-            cells,
-        }
+        RowReading { line, cells }
     }
 
     /// `Ok(None)` while the cell waits for an answer.
@@ -352,9 +325,7 @@ impl<'a> Reader<'a, '_> {
     fn in_words(&mut self, column: &Column, meaning: &Meaning) -> String {
         let ty = column.ty.unwrap_or(ValueType::String);
         let words = self.words.entry((column.at, meaning.feel()));
-        words
-            .or_insert_with(|| rules::in_words(meaning, ty))
-            .clone()
+        words.or_insert_with(|| meaning.in_words(ty)).clone()
     }
 
     fn condition(
@@ -430,24 +401,14 @@ impl<'a> Reader<'a, '_> {
             || json!({"feel": meaning.feel()}),
             |it| literal(&it.value()),
         );
-        *self.gives_null.entry(column.at).or_default() |= value.is_null();
+        self.gives_null.extend(value.is_null().then_some(column.at));
         rule.then.insert(column.name.clone(), value);
         Ok(self.in_words(column, &meaning))
     }
 
     fn note(&mut self, severity: Severity, code: &str, line: usize, message: String) {
-        self.reading
-            .notes
-            .push(self.frame.sheet.finding(severity, code, line, message));
-    }
-
-    fn problem(&mut self, line: usize, message: String) {
-        self.reading.problems.push(self.frame.sheet.finding(
-            Severity::Error,
-            "bad_cell",
-            line,
-            message,
-        ));
+        let finding = Finding::new(severity, code, message).at(&self.frame.sheet.name, line);
+        self.reading.notes.push(finding);
     }
 }
 

@@ -10,6 +10,7 @@ use serde_json::{Map, Value as Json};
 
 use super::sets::{EVERYTHING, NOTHING, Set, Sets};
 use crate::decision::facts::names_read;
+use crate::decision::fidelity::constants;
 use crate::decision::run::regions::representatives;
 use crate::decision::{Domain, HitPolicy, Input, OutputCell, Rule, Table};
 use crate::feel::ast::Test;
@@ -33,6 +34,13 @@ pub struct Row<'a> {
     pub decides: Set,
 }
 
+impl Row<'_> {
+    pub fn name(&self) -> String {
+        let named = |rule: &Rule| format!("rule {}", rule.label());
+        self.rule.map_or("the default".to_owned(), named)
+    }
+}
+
 /// A column's classes, and for each cell's text the classes that pass it.
 type Classes<'a> = (Vec<Value>, HashMap<&'a str, Vec<bool>>);
 
@@ -44,7 +52,7 @@ impl<'a> Behaviour<'a> {
         }
         let mut it = Self {
             table,
-            sets: Sets::new(Vec::new(), steps),
+            sets: Sets::new(steps),
             values: Vec::new(),
             rows: Vec::new(),
             obstacle: None,
@@ -209,15 +217,9 @@ fn classes<'a>(
         let only = cells.keys().map(|text| (*text, vec![false, true]));
         return (cells.len() == 1).then(|| (Vec::new(), only.collect()));
     }
-    let ends = tests().flat_map(|test| match test {
-        Test::Compare(_, operand) => vec![operand],
-        Test::Range(low, high) => vec![&low.value, &high.value],
-        Test::Condition(_) => Vec::new(),
-    });
     let any_value = Domain::of(input.domain.ty);
-    let ends: IndexSet<Value> = ends
-        .filter_map(|end| any_value.admit(end.constant()?).ok())
-        .collect();
+    let ends = tests().flat_map(constants);
+    let ends: IndexSet<Value> = ends.filter_map(|end| any_value.admit(end).ok()).collect();
     let mut points = match input.domain.enumerate() {
         Some(all) => all,
         None => representatives(&input.domain, ends.into_iter().collect())?,

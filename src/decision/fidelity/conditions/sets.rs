@@ -31,9 +31,9 @@ pub struct Sets {
 }
 
 impl Sets {
-    pub fn new(widths: Vec<usize>, steps: usize) -> Self {
+    pub fn new(steps: usize) -> Self {
         Self {
-            widths,
+            widths: Vec::new(),
             branches: IndexSet::from([NOTHING, EVERYTHING].map(|end| (usize::MAX, vec![end]))),
             shares: vec![0.0, 1.0],
             combined: HashMap::new(),

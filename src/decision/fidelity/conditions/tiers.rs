@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 
 use super::behaviour::{Behaviour, Row};
 use super::law::{key, leaves};
-use super::mismatch::{Comparison, name};
+use super::mismatch::Comparison;
 use super::sets::{NOTHING, Set};
 use crate::decision::OutputCell;
 use crate::feel::Value;
@@ -46,7 +46,7 @@ pub fn check<'a>(comparison: &Comparison<'a, '_>, behaviour: &mut Behaviour<'a>)
             .find_map(|leaf| Some((leaf, cases_without(comparison, leaf, at, given, behaviour)?)));
         if let Some((leaf, cases)) = omitted {
             let row = &behaviour.rows[at];
-            let case = format!("{} gives {amount}{}", name(row), behaviour.describe(cases));
+            let case = format!("{} gives {amount}{}", row.name(), behaviour.describe(cases));
             findings.push(comparison.place(
                 comparison.omission(leaf, &case),
                 row,

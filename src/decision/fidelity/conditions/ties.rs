@@ -9,7 +9,7 @@ use std::ops::Range;
 use indexmap::{IndexMap, IndexSet};
 
 use super::law::{Key, Law, key, leaves};
-use crate::decision::{Citation, Decision, Input, NodeKind, Table};
+use crate::decision::{Citation, Input, Table};
 use crate::language::logic::naming::{names_exception, shared_words};
 use crate::language::logic::{Leaf, Part};
 use crate::source::Source;
@@ -46,19 +46,10 @@ pub fn cited<'a>(citation: &Citation, source: &'a Source) -> Cited<'a> {
 }
 
 /// The clauses that stand above any of these.
-fn above<'a, 'c>(
-    cited: impl Iterator<Item = &'c (&'a str, Option<Range<usize>>)>,
-    law: &Law<'a>,
-) -> HashSet<&'a str>
-where
-    'a: 'c,
-{
-    let parent = |id: &str| law.source.clause(id)?.parent.as_deref();
-    let clauses: HashSet<&str> = cited.map(|(clause, _)| *clause).collect();
-    clauses
-        .into_iter()
-        .flat_map(|id| std::iter::successors(parent(id), |id| parent(id)))
-        .collect()
+fn above<'a>(clauses: impl Iterator<Item = &'a str>, law: &Law<'a>) -> HashSet<&'a str> {
+    let clauses = HashSet::<&str>::from_iter(clauses).into_iter();
+    let above = clauses.flat_map(|id| law.ancestry(id).skip(1));
+    above.map(|it| it.id.as_str()).collect()
 }
 
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
@@ -66,17 +57,13 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
 }
 
 impl<'a> Ties<'a> {
-    pub fn new(decision: &Decision, table: &Table, law: &Law<'a>) -> Self {
+    /// `tables` holds the ids of a workflow's decisions, and is empty for a lone table.
+    pub fn new(table: &Table, tables: &HashSet<&String>, law: &Law<'a>) -> Self {
         let mut ties = Self {
             testing: vec![Vec::new(); table.inputs.len()],
             ..Self::default()
         };
         let by_rule = ties.read_rules(table, law);
-        let tables = decision
-            .nodes()
-            .iter()
-            .filter(|it| matches!(it.kind, NodeKind::Decision { .. }));
-        let tables: HashSet<&String> = tables.map(|node| &node.id).collect();
         let (mut lists, mut uncited) = (Vec::new(), Vec::new());
         let of_input = |input: &Input| -> Cited<'a> {
             input
@@ -88,11 +75,9 @@ impl<'a> Ties<'a> {
         let by_input: Vec<Cited<'a>> = table.inputs.iter().map(of_input).collect();
         // Where only rules cite a provision's limbs, an input that names the provision says no more
         // than one that cites nothing.
-        let lead_ins = above(by_rule.iter().flatten(), law);
-        let limbs = by_input
-            .iter()
-            .flatten()
-            .filter(|(clause, _)| !lead_ins.contains(clause));
+        let lead_ins = above(by_rule.iter().flatten().map(|it| it.0), law);
+        let limbs = by_input.iter().flatten().map(|it| it.0);
+        let limbs = limbs.filter(|clause| !lead_ins.contains(clause));
         let left_to_rules = &lead_ins - &above(limbs, law);
         for ((column, input), mut own) in table.inputs.iter().enumerate().zip(by_input) {
             if input
@@ -130,7 +115,7 @@ impl<'a> Ties<'a> {
         ties.provisions
             .extend(ties.columns.keys().map(|key| law.homes[key]));
         // A lone table with nothing else to show what it maps is held to its own citations.
-        if ties.provisions.is_empty() && decision.workflow().is_none() && table.rules.is_empty() {
+        if ties.provisions.is_empty() && tables.is_empty() && table.rules.is_empty() {
             let own = table.cites.iter().flat_map(|it| cited(it, law.source));
             ties.provisions
                 .extend(own.flat_map(|it| &law.holding(it.0).states));

@@ -11,6 +11,10 @@ pub(super) struct People<'d> {
     judged: HashSet<Path>,
     /// The nodes that a person accepts or overrides, and those that only feed such nodes.
     overseen: HashSet<&'d str>,
+    /// The first part of each path in `judged`.
+    judged_roots: HashSet<String>,
+    /// For each table that a node uses, whether every use is overseen.
+    overseen_tables: HashMap<usize, bool>,
 }
 
 impl<'d> People<'d> {
@@ -19,17 +23,24 @@ impl<'d> People<'d> {
             decision,
             judged: decision.judgements().map(|it| it.path.clone()).collect(),
             overseen: HashSet::new(),
+            judged_roots: HashSet::new(),
+            overseen_tables: HashMap::new(),
         };
         for node in decision.nodes() {
             if people.depends_on_answer(node) {
                 people.judged.insert(vec![node.id.clone()]);
             }
         }
+        people.judged_roots = people.judged.iter().map(|it| it[0].clone()).collect();
         let mut only_feeds_people: HashMap<&str, bool> = HashMap::new();
         for node in decision.nodes().iter().rev() {
-            let overseen = is_human(node) || only_feeds_people.get(node.id.as_str()) == Some(&true);
+            let overseen =
+                node.requires_human() || only_feeds_people.get(node.id.as_str()) == Some(&true);
             if overseen {
                 people.overseen.insert(&node.id);
+            }
+            if let NodeKind::Decision { table, .. } = node.kind {
+                *people.overseen_tables.entry(table).or_insert(true) &= overseen;
             }
             for read in &node.inputs {
                 *only_feeds_people.entry(read).or_insert(true) &= overseen;
@@ -42,7 +53,7 @@ impl<'d> People<'d> {
         match &node.kind {
             NodeKind::Decision { table, .. } => {
                 let inputs = &self.table(*table).inputs;
-                is_human(node) || inputs.iter().any(|input| self.supply(input))
+                node.requires_human() || inputs.iter().any(|input| self.supply(input))
             }
             NodeKind::Expression(expression) => self.reach(&expression.paths()),
             NodeKind::Edge { .. } | NodeKind::Todo { .. } => false,
@@ -61,7 +72,7 @@ impl<'d> People<'d> {
 
     /// Whether a person's answer bears on a node, or gives part of it.
     pub fn bear_on(&self, node: &Node) -> bool {
-        self.judged.iter().any(|path| path[0] == node.id)
+        self.judged_roots.contains(&node.id)
     }
 
     pub fn table(&self, index: usize) -> &'d Table {
@@ -74,21 +85,8 @@ impl<'d> People<'d> {
 
     /// Whether every use of the table at this index is overseen.
     pub fn oversee_table(&self, index: usize) -> bool {
-        let is_use =
-            |node: &&Node| matches!(node.kind, NodeKind::Decision { table, .. } if table == index);
-        let mut uses = self.decision.nodes().iter().filter(is_use).peekable();
-        uses.peek().is_some() && uses.all(|node| self.oversee(node))
+        self.overseen_tables.get(&index) == Some(&true)
     }
-}
-
-fn is_human(node: &Node) -> bool {
-    matches!(
-        node.kind,
-        NodeKind::Decision {
-            requires_human: true,
-            ..
-        }
-    )
 }
 
 /// The columns that a rule tests, compares with or computes from.

@@ -7,8 +7,8 @@ use jiff::civil::{Date, date};
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
-use crate::feel::Value;
 use crate::feel::ast::{Comparison, Expr, ExprKind, Operand, Operator, Test, Tests};
+use crate::feel::{Expression, Value};
 use crate::language::quantity::{Measure, Side};
 
 const EPOCH: Date = date(2000, 1, 1);
@@ -308,9 +308,9 @@ pub enum Role {
     Factor,
 }
 
-pub fn in_expression(expr: &Expr) -> Vec<Use> {
+pub fn uses(expression: &Expression) -> Vec<Use> {
     let mut uses = Vec::new();
-    collect(expr, Role::Value, "", &mut uses);
+    collect(expression.ast(), Role::Value, "", &mut uses);
     uses
 }
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::column::{Column, words};
-use super::figures::Figure;
+use super::figures::{Figure, uses};
 use super::messages::{Fault, Place};
 use super::passages::{Cited, Reading, Scope};
 use super::table::Study;
-use super::{Report, amounts, tiers, uses};
+use super::{Report, amounts, tiers};
 use crate::decision::{OutputCell, Rule, Table};
 
 const NOTHING: [&str; 8] = [

@@ -7,11 +7,11 @@ use std::rc::Rc;
 use rust_decimal::Decimal;
 
 use super::column::Column;
-use super::figures::{self, Cut, Point, Shape};
+use super::figures::{self, Cut, Point, Shape, uses};
 use super::messages::{Fault, Place};
 use super::passages::{Cited, Library, Reading, Scope};
 use super::thresholds::{self, Verdict};
-use super::{Report, direction, tiers, uses};
+use super::{Report, direction, tiers};
 use crate::decision::{Condition, Decision, HitPolicy, NodeKind, Rule, Table, ValueType};
 use crate::feel::UnaryTests;
 

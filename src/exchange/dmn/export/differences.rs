@@ -57,10 +57,9 @@ fn in_workflow(decision: &Decision) -> Vec<Finding> {
     };
     let nodes = workflow.nodes.iter().filter_map(|node| {
         let what = match node.kind {
-            NodeKind::Decision {
-                requires_human: true,
-                ..
-            } => "is a person's decision. Another engine takes the table's recommendation as final",
+            _ if node.requires_human() => {
+                "is a person's decision. Another engine takes the table's recommendation as final"
+            }
             NodeKind::Todo { .. } => "is an open TODO. It leaves as input data",
             _ => return None,
         };

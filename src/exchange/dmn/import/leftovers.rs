@@ -6,7 +6,6 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Failures;
 use super::draft::Draft;
-use crate::decision::NodeKind;
 use crate::exchange::dmn::logic::{EXPRESSIONS, body};
 use crate::exchange::dmn::xml::Element;
 use crate::exchange::dmn::{Notes, OWN_NAMESPACE};
@@ -257,15 +256,8 @@ fn note_changes(draft: &Draft<'_, '_>, is_lone: bool, notes: &mut Notes) {
         .iter()
         .filter(|it| it.record["requires_human"] == true);
     let humans = HashSet::<&String>::from_iter(humans.map(|it| &it.id));
-    let unmanned = original.decision.nodes().iter().filter(|it| {
-        matches!(
-            it.kind,
-            NodeKind::Decision {
-                requires_human: true,
-                ..
-            }
-        ) && !humans.contains(&it.id)
-    });
+    let nodes = original.decision.nodes().iter();
+    let unmanned = nodes.filter(|it| it.requires_human() && !humans.contains(&it.id));
     for name in lost.chain(unmanned.map(|it| it.id.clone())) {
         notes.warn(root.remark(format!("A person decided “{name}” in the exported draft, and nothing of that name asks a person now.")));
     }

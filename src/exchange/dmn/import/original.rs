@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use crate::decision::{Decision, NodeKind};
+use crate::decision::Decision;
 use crate::exchange::dmn::export::{self, Part, Translator};
 use crate::exchange::dmn::item::Item;
 use crate::exchange::dmn::xml::{Element, Xml};
@@ -82,9 +82,7 @@ impl Original {
             }
             records.insert(part.inner_id("table", 0), record);
         }
-        let is_supplied =
-            |kind: &NodeKind| matches!(kind, NodeKind::Edge { .. } | NodeKind::Todo { .. });
-        let supplied = decision.nodes().iter().filter(|it| is_supplied(&it.kind));
+        let supplied = decision.nodes().iter().filter(|it| !it.is_computed());
         let supplied_nodes =
             supplied.filter_map(|it| Some((it.id.clone(), nodes.get(it.id.as_str())?.clone())));
         let mut judged: HashSet<String> =

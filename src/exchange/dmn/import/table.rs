@@ -9,9 +9,10 @@ use super::names::{Meaning, Names, Resolved};
 use crate::decision::{Aggregation, Table, ValueType};
 use crate::exchange::dmn::export::CITATIONS;
 use crate::exchange::dmn::grid::{self, Grid};
-use crate::exchange::dmn::item::{self, Item, Kind};
+use crate::exchange::dmn::item::{Item, Kind};
 use crate::exchange::dmn::xml::Element;
 use crate::exchange::dmn::{Read, text};
+use crate::exchange::literal;
 use crate::feel::{Type, UnaryTests, Value};
 use crate::wording::{cut, excerpt};
 use crate::yaml::write::stated;
@@ -417,7 +418,7 @@ fn output_columns(
 /// A literal of another type goes as a formula, to be refused: a draft would read 5 as the text "5".
 fn output_cell(cell: &Resolved, ty: ValueType) -> Json {
     match &cell.literal {
-        Some(value) if value.ty().fits(&ty.feel()) => item::literal(value),
+        Some(value) if value.ty().fits(&ty.feel()) => literal(value),
         _ => json!({"feel": cell.text}),
     }
 }

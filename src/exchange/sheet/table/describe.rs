@@ -2,12 +2,13 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Reader, literal};
+use super::Reader;
 use crate::decision::ValueType;
+use crate::exchange::literal;
 use crate::exchange::sheet::book::{Cell, Row};
 use crate::exchange::sheet::columns::Column;
+use crate::exchange::sheet::habits;
 use crate::exchange::sheet::meaning::{Item, Meaning, Read};
-use crate::exchange::sheet::rules;
 use crate::exchange::sheet::words::{self, Attribute, Worded};
 use crate::exchange::sheet::{Role, cites, ranges, types};
 use crate::feel::Value;
@@ -57,7 +58,7 @@ impl Reader<'_, '_> {
                     .collect::<Option<_>>()
                     .unwrap_or_default(),
             ))),
-            _ => self.cells.choose(&rules::listed(cell, ty), ty),
+            _ => self.cells.choose(&habits::listed(cell, ty), ty),
         });
         let value = |item: &Item| match item {
             Item::Is(point) => Some(literal(&point.value())),
@@ -75,8 +76,7 @@ impl Reader<'_, '_> {
         let flag = |_: &Self, typed: &str| grid::boolean(typed).map_err(|it| it.to_string());
         let mentions_null = |row: &&Row| words::is_no_value(row.text(column.at));
         let needs_null = !column.is_declared
-            && (self.gives_null.get(&column.at) == Some(&true)
-                || self.body.rules.iter().any(mentions_null));
+            && (self.gives_null.contains(&column.at) || self.body.rules.iter().any(mentions_null));
         stated(json!({
             "name": column.name,
             "expression": self.about(Attribute::Expression, column, |_, typed| Ok(words::after(typed, words::FORMULA).unwrap_or(typed).to_owned())),

@@ -3,14 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::body::Body;
-use super::book::{Cell, Kind, Row, Sheet};
+use super::book::{Cell, Kind, Row};
 use super::columns::Column;
 use super::meaning::{Meaning, Read, Readings};
-use super::words::{self, Attribute};
-use super::{Answers, Basis, Blanks, Reading, Role, Setting};
+use super::words::Attribute;
+use super::{Answers, Basis, Reading, Role, Setting};
 use crate::decision::ValueType;
-use crate::feel::{Scope, UnaryTests, Value};
-use crate::finding::Severity;
 use crate::grid::{self, DateOrder, DecimalMark, Locale};
 use crate::wording::excerpt;
 
@@ -52,39 +50,24 @@ impl<'a> Cells<'a> {
             let Some(ty) = column.ty.filter(|_| column.holds_values()) else {
                 continue;
             };
+            let signs = match ty {
+                ValueType::Date => &mut dates,
+                _ => &mut numbers,
+            };
+            let (at, is_condition) = (column.at, column.is(Role::Input));
             for row in &body.rules {
-                let Some(cell) = row.cells.get(&column.at) else {
+                let Some(cell) = row.cells.get(&at) else {
                     continue;
                 };
                 let typed = cell.text.trim();
-                readings
-                    .entry((column.at, typed, cell.kind))
-                    .or_insert_with(|| {
-                        let found = Readings::of(
-                            typed,
-                            cell.kind,
-                            ty,
-                            column.is(Role::Input),
-                            &column.known,
-                        );
-                        let signs = if ty == ValueType::Date {
-                            &mut dates
-                        } else {
-                            &mut numbers
-                        };
-                        signs.see(&found, ty, row, column.at);
-                        found
-                    });
+                readings.entry((at, typed, cell.kind)).or_insert_with(|| {
+                    let found = Readings::of(typed, cell.kind, ty, is_condition, &column.known);
+                    signs.see(&found, ty, row, at);
+                    found
+                });
             }
-            if let Some((row, cell)) =
-                allowed.and_then(|row| Some((row, row.cells.get(&column.at)?)))
-            {
-                let signs = if ty == ValueType::Date {
-                    &mut dates
-                } else {
-                    &mut numbers
-                };
-                signs.see(&listed(cell, ty), ty, row, column.at);
+            if let Some((row, cell)) = allowed.and_then(|row| Some((row, row.cells.get(&at)?))) {
+                signs.see(&listed(cell, ty), ty, row, at);
             }
         }
         let marks = [
@@ -188,7 +171,7 @@ impl Signs {
         };
         match (&readings.one, &readings.other) {
             (Ok(one), Ok(other)) if one != other && self.doubt.is_none() => {
-                let [one, other] = [one, other].map(|it| in_words(it, ty));
+                let [one, other] = [one, other].map(|it| it.in_words(ty));
                 self.doubt = Some(format!("{} could mean “{one}” or “{other}”.", cell()));
             }
             (Ok(_), Err(_)) => drop(self.shown[0].get_or_insert_with(cell)),
@@ -235,92 +218,4 @@ impl Signs {
             is_answered: answer.is_some(),
         }
     }
-}
-
-/// In the words of the review page, except that no number has a mark between its thousands.
-pub fn in_words(meaning: &Meaning, ty: ValueType) -> String {
-    let feel = meaning.feel();
-    let words = match (meaning, meaning.single()) {
-        (Meaning::Formula(_), _) => return format!("the formula {feel}"),
-        (_, Some(point)) if matches!(point.written, Value::Number(_)) => return feel,
-        (_, Some(point)) => return point.value().describe(),
-        _ => {
-            UnaryTests::parse(&feel, &Scope::closed(), &ty.feel()).map_or(feel, |it| it.describe())
-        }
-    };
-    match ty {
-        ValueType::Number | ValueType::Days => {
-            words.replace(", ", "; ").replace(',', "").replace(';', ",")
-        }
-        _ => words,
-    }
-}
-
-/// Whether an empty condition repeats the cell above. That is asked where the first column looks
-/// like one whose merged cells were lost: each value once, at the head of its group.
-pub fn blanks_repeat(
-    sheet: &Sheet,
-    columns: &[Column],
-    body: &Body<'_>,
-    answers: &Answers,
-    reading: &mut Reading,
-) -> bool {
-    let inputs = Vec::from_iter(
-        columns
-            .iter()
-            .filter(|it| it.is(Role::Input) && it.half.is_none()),
-    );
-    let is_default = |row: &Row| {
-        row.filled()
-            .next()
-            .is_some_and(|(_, text)| words::is_otherwise(text))
-    };
-    let rules = Vec::from_iter(body.rules.iter().filter(|row| !is_default(row)));
-    let blank = |row: &&&Row| {
-        Some((
-            row.line,
-            inputs.iter().find(|it| row.text(it.at).is_empty())?.at,
-        ))
-    };
-    let Some((line, at)) = rules.iter().find_map(blank) else {
-        return false;
-    };
-    let first = Vec::from_iter(rules.iter().map(|row| row.text(inputs[0].at)));
-    let heads = Vec::from_iter(first.iter().filter(|it| !it.is_empty()));
-    let has_groups = first
-        .windows(2)
-        .any(|it| it[0].is_empty() && !it[1].is_empty());
-    let is_doubtful = inputs.len() > 1
-        && !first[0].is_empty()
-        && has_groups
-        && HashSet::<_>::from_iter(&heads).len() == heads.len();
-    let basis = match answers.blanks {
-        Some(_) => Basis::Answered,
-        None if is_doubtful => Basis::Open,
-        None => Basis::Inferred,
-    };
-    let reason = match is_doubtful {
-        true => format!(
-            "The empty cells under “{}” could match anything, or repeat the cell above.",
-            excerpt(&inputs[0].heading)
-        ),
-        false => format!("{} is one of them.", grid::address(line, at)),
-    };
-    let repeats = answers.blanks == Some(Blanks::Above);
-    let setting = Setting::new("blanks", "Empty conditions", basis, reason);
-    reading.settle(setting.or(Blanks::Any, "Match any value", !repeats).or(
-        Blanks::Above,
-        "Repeat the cell above",
-        repeats,
-    ));
-    if basis == Basis::Inferred && inputs[0].is_declared {
-        let message = format!(
-            "Cell {} is empty, and so matches any value.",
-            grid::address(line, at)
-        );
-        reading
-            .notes
-            .push(sheet.finding(Severity::Warning, "empty_cell", line, message));
-    }
-    repeats
 }
