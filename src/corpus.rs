@@ -259,16 +259,21 @@ impl GoldenRule {
     /// Its test of a fact, if it has one.
     fn cell(&self, fact: &Fact) -> Option<Result<UnaryTests, String>> {
         let text = self.when.get(&fact.name)?;
-        let ty = match fact.ty {
-            ValueType::Boolean => Type::Boolean,
-            ValueType::Number => Type::Number,
-        };
-        let tests = UnaryTests::parse(text, &Scope::default(), &ty).ok();
+        let tests = UnaryTests::parse(text, &Scope::default(), &fact.ty.feel()).ok();
         let tests = tests.filter(|tests| tests.paths().is_empty());
         Some(tests.ok_or_else(|| {
             let (text, name, ty) = (excerpt(text), &fact.name, fact.ty);
             format!("“{text}” is not a test of the {ty} “{name}”")
         }))
+    }
+}
+
+impl ValueType {
+    fn feel(self) -> Type {
+        match self {
+            Self::Boolean => Type::Boolean,
+            Self::Number => Type::Number,
+        }
     }
 }
 

@@ -3,13 +3,10 @@
 //! It reads numbers for itself: a benchmark that shared a reader with the checks would share its
 //! blind spots.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use rust_decimal::Decimal;
 
 use super::Golden;
-use crate::source::{Clause, Source};
+use crate::source::{Clause, Source, pattern};
 
 const SPELLED: &str = "zero one two three four five six seven eight nine ten eleven twelve \
     thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty";
@@ -61,18 +58,17 @@ impl<'a> Limbs<'a> {
 
 /// The numbers in a cell, each with its bytes there.
 pub(super) fn thresholds(cell: &str) -> impl Iterator<Item = (std::ops::Range<usize>, Decimal)> {
-    static NUMBER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"-?[0-9]+(?:\.[0-9]+)?").expect("the pattern is valid"));
+    pattern!(NUMBER, r"-?[0-9]+(?:\.[0-9]+)?");
     let numbers = NUMBER.find_iter(cell);
     numbers.filter_map(|found| Some((found.range(), found.as_str().parse().ok()?)))
 }
 
 /// The numbers in some words, leaving out those of references such as `69(2)`.
 fn stated(words: &str) -> Vec<Decimal> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[0-9.]*(?:\(\w+\))+|[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?|[a-z]+")
-            .expect("the pattern is valid")
-    });
+    pattern!(
+        TOKEN,
+        r"[0-9.]*(?:\(\w+\))+|[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?|[a-z]+"
+    );
     let value = |token: &str| match SPELLED.split(' ').position(|word| word == token) {
         Some(number) => Some(Decimal::from(number)),
         None => token.replace(',', "").parse().ok(),

@@ -2,8 +2,8 @@
 //!
 //! There are three shapes of table: `grid` reads a table in the text, `tiers` a list or sentence
 //! of amounts, and `verdict` any other provision with conditions. All build on `condition` (the
-//! tests and how they combine) and `sheet` (their columns and rows). `doubt` drops a reading that looks wrong, and `leftovers` names the words
-//! of a cited clause that no table expresses.
+//! tests and how they combine) and `sheet` (their columns and rows). `doubt` drops a reading that
+//! looks wrong, and `leftovers` names the words of a cited clause that no table expresses.
 
 mod amount;
 mod cases;
@@ -23,7 +23,6 @@ mod verdict;
 use std::collections::{HashMap, HashSet};
 
 use super::{Cite, Omission, Progress, Proposal, Selection, Stage, Table};
-use crate::finding::Reason;
 use crate::language::logic::{self, ListKind, Passage, Provision};
 use crate::source::{Clause, Source};
 use leftovers::Leftovers;
@@ -105,7 +104,7 @@ impl Drafting<'_> {
             .and_then(|it| tiers::in_prose(source, it));
         let spent = in_prose.as_ref().map(|it| it.expressed.clone());
         self.take(clause, Ok(in_prose), provisions.first().copied());
-        let is_spent = |it: &Passage| spent.iter().flatten().any(|used| overlap(used, it));
+        let is_spent = |it: &Passage| spent.iter().flatten().any(|used| used.overlaps(it));
         for provision in provisions {
             if !provision.consequence.iter().any(is_spent) {
                 let above = provision.item_of.as_ref().and(clause.parent.as_deref());
@@ -136,16 +135,8 @@ impl Drafting<'_> {
                 self.proposal.tables.push(reading.table);
             }
             Ok(None) => {}
-            Err(why) => omissions.push(unsupported(&clause.id, why)),
+            Err(why) => omissions.push(Omission::unsupported(&clause.id, why)),
         }
-    }
-}
-
-fn unsupported(clause: &str, note: impl Into<String>) -> Omission {
-    Omission {
-        clause: clause.to_owned(),
-        reason: Reason::Unsupported,
-        note: note.into(),
     }
 }
 
@@ -156,20 +147,6 @@ fn whole(clause: &Clause) -> Passage {
     }
 }
 
-fn overlap(a: &Passage, b: &Passage) -> bool {
-    a.clause == b.clause && a.range.start < b.range.end && b.range.start < a.range.end
-}
-
 fn quoting(source: &Source, words: &Passage) -> Cite {
-    Cite {
-        clause: words.clause.clone(),
-        quote: Some(words.text(source).to_owned()).filter(|it| !it.is_empty()),
-    }
-}
-
-fn naming(clause: &str) -> Cite {
-    Cite {
-        clause: clause.to_owned(),
-        quote: None,
-    }
+    Cite::new(&words.clause, words.text(source))
 }

@@ -14,3 +14,4 @@ mod tests;
 pub use exchange::{Fault, Prompt, Question, Reading, Unanswered, parse, repair_request};
 pub use parts::{Part, divide};
 pub use prompt::PROMPT;
+pub(super) use reply::Unmapped;

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::decision::{HitPolicy, ValueType};
 use crate::finding::Reason;
+use crate::source::{Clause, Source};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Proposal {
@@ -98,6 +99,25 @@ pub struct Cite {
     pub quote: Option<String>,
 }
 
+impl Cite {
+    pub(super) fn new(clause: &str, quote: &str) -> Self {
+        Self {
+            clause: clause.to_owned(),
+            quote: (!quote.trim().is_empty()).then(|| quote.to_owned()),
+        }
+    }
+
+    pub(super) fn naming(clause: &str) -> Self {
+        Self::new(clause, "")
+    }
+
+    /// A wrong quote still names its clause. The guard's checks say what is wrong with it.
+    pub(super) fn clauses<'s>(&self, source: &'s Source) -> Option<Vec<&'s Clause>> {
+        let resolve = |quote: Option<&str>| source.resolve(Some(&self.clause), quote).ok();
+        resolve(self.quote.as_deref()).or_else(|| resolve(None))
+    }
+}
+
 /// A clause that the drafter left unmapped, and why.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Omission {
@@ -105,4 +125,18 @@ pub struct Omission {
     pub reason: Reason,
     /// For the policy owner.
     pub note: String,
+}
+
+impl Omission {
+    pub(super) fn new(clause: &str, reason: Reason, note: impl Into<String>) -> Self {
+        Self {
+            clause: clause.to_owned(),
+            reason,
+            note: note.into(),
+        }
+    }
+
+    pub(super) fn unsupported(clause: &str, note: impl Into<String>) -> Self {
+        Self::new(clause, Reason::Unsupported, note)
+    }
 }

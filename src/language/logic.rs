@@ -157,6 +157,19 @@ impl Passage {
         let words = clause.and_then(|clause| clause.words.get(self.range.clone()));
         words.unwrap_or_default()
     }
+
+    /// The words of its clause that stand before it.
+    pub(crate) fn preceding<'s>(&self, source: &'s Source) -> &'s str {
+        let clause = source.clause(&self.clause);
+        let words = clause.and_then(|clause| clause.words.get(..self.range.start));
+        words.unwrap_or_default()
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.clause == other.clause
+            && self.range.start < other.range.end
+            && other.range.start < self.range.end
+    }
 }
 
 impl Formula {

@@ -7,9 +7,8 @@ use std::collections::HashMap;
 use super::Decomposition;
 use super::place::Place;
 use super::variable::{Inputs, Variable};
-use crate::corpus::{Document, Fact, Golden, ValueType};
+use crate::corpus::{Document, Fact, Golden};
 use crate::decision::{Decision, NodeKind, Table};
-use crate::feel::Type;
 use crate::source::Source;
 
 pub struct Fate<'a> {
@@ -161,7 +160,7 @@ fn pair_facts(facts: &[(&Fact, Place)], variables: &[Variable]) -> Vec<Option<us
     let mut links = Vec::new();
     for (fact_at, (fact, place)) in facts.iter().enumerate() {
         for (at, variable) in variables.iter().enumerate() {
-            if holds(variable, fact) && place.shares_clause(&variable.place) {
+            if variable.domain.ty.feel() == fact.ty.feel() && place.shares_clause(&variable.place) {
                 links.push((place.overlap(&variable.place), fact_at, at));
             }
         }
@@ -183,11 +182,4 @@ fn pair_facts(facts: &[(&Fact, Place)], variables: &[Variable]) -> Vec<Option<us
         links.retain(|link| link.1 != fact && link.2 != variable && !tied(link));
     }
     paired
-}
-
-fn holds(variable: &Variable, fact: &Fact) -> bool {
-    matches!(
-        (fact.ty, variable.domain.ty.feel()),
-        (ValueType::Boolean, Type::Boolean) | (ValueType::Number, Type::Number)
-    )
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::corpus::{Golden, Outcome, ValueType};
 use crate::decision::{Output, OutputCell, Table};
-use crate::feel::{Type, Value, parse_number};
+use crate::feel::{Value, parse_number};
 use crate::source::Source;
 use crate::wording::list;
 
@@ -29,7 +29,7 @@ impl Reading {
         };
         let typed = columns
             .iter()
-            .filter(|it| it.domain.ty.feel() == feel_type(golden));
+            .filter(|it| it.domain.ty.feel() == golden.outcome.feel());
         let mut readings: Vec<Self> = typed.map(plain).collect();
         if readings.is_empty() {
             let worded = |(at, column): (usize, &Output)| {
@@ -74,13 +74,6 @@ impl Reading {
             Value::Number(number) => Ok(Outcome::Number(*number)),
             _ => (self.meanings.get(first).copied()).ok_or_else(|| first.to_string()),
         }
-    }
-}
-
-fn feel_type(golden: &Golden) -> Type {
-    match golden.outcome {
-        ValueType::Boolean => Type::Boolean,
-        ValueType::Number => Type::Number,
     }
 }
 

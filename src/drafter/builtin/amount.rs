@@ -8,7 +8,7 @@ use super::threshold::{convert, finer};
 use super::{Unread, name};
 use crate::decision::ValueType;
 use crate::drafter::{Output, Then};
-use crate::language::logic::words::{find, has, opens, trimmed, words};
+use crate::language::logic::words::{find, has, is_aside, opens, trimmed, words};
 use crate::language::quantity::{Quantity, Side, Unit};
 
 /// With one of these the amount is worked out, and its figure is only a part of it.
@@ -36,11 +36,8 @@ impl Amount {
     /// `quantities` are those in `text`, whose first byte is at `start` of their clause.
     pub fn read(text: &str, start: usize, quantities: &[&Quantity]) -> Option<Self> {
         let all = words(text);
-        let is_aside = |it: &Quantity| {
-            let at = all.partition_point(|word| word.range.end + start <= it.span.start);
-            all.get(at).is_some_and(|word| word.aside)
-        };
-        let quantities = Vec::from_iter(quantities.iter().filter(|it| !is_aside(it)));
+        let is_own = |it: &&&Quantity| !is_aside(&all, it.span.start.saturating_sub(start));
+        let quantities = Vec::from_iter(quantities.iter().filter(is_own));
         let only = match quantities[..] {
             [] if opens(&all, NOTHING) == Some(trimmed(&all).len()) => return Some(Self::nothing()),
             [only] if !has(&all, ARITHMETIC) && only.unit != Unit::TimeOfDay => only,

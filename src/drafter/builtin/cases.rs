@@ -7,7 +7,7 @@ use super::condition::{Condition, Fact};
 use super::name;
 use crate::language::logic::lexicon::{DIVISION, EXCEPTION, EXCLUSION};
 use crate::language::logic::sentence::coordinated;
-use crate::language::logic::words::{Word, find, has, opens, trimmed, words};
+use crate::language::logic::words::{Word, find, has, is_aside, opens, trimmed, words};
 use crate::language::logic::{Connective, Passage};
 use crate::language::quantity::{self, Quantity};
 use crate::source::{Clause, Source};
@@ -126,7 +126,9 @@ impl<'s> Reader<'s> {
             let gap = &self.clause.words[words[at - 1].range.end..words[*at].range.start];
             gap.contains(['—', '–', '=', '→']) || gap.contains("--") || gap.contains(" - ")
         };
-        let last = quantities.iter().rfind(|it| !self.is_aside(words, it));
+        let last = quantities
+            .iter()
+            .rfind(|it| !is_aside(words, it.span.start));
         let figure = last.map(|last| words.partition_point(|it| it.range.end <= last.phrase.start));
         let breaks = || (1..words.len()).filter(outside).filter(|at| !in_figure(at));
         let before_figure = || breaks().filter(|at| figure.is_some_and(|figure| *at <= figure));
@@ -211,11 +213,6 @@ impl<'s> Reader<'s> {
         let mut ranges = self.quantities.chunk_by(|_, next| next.closes_range);
         ranges
             .any(|it| (it[0].phrase.start..it[it.len() - 1].phrase.end).contains(&word.range.start))
-    }
-
-    fn is_aside(&self, words: &[Word], quantity: &Quantity) -> bool {
-        let at = words.partition_point(|it| it.range.end <= quantity.span.start);
-        words.get(at).is_some_and(|it| it.aside)
     }
 }
 

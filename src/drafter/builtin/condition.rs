@@ -314,11 +314,7 @@ pub fn cues<'s>(source: &'s Source, passage: &Passage) -> impl Iterator<Item = &
 
 /// Whether the nearest word before a passage that can open a test is one of these.
 pub fn opened_by(source: &Source, passage: &Passage, list: &str) -> bool {
-    let before = Passage {
-        range: 0..passage.range.start,
-        ..passage.clone()
-    };
-    let before = words(before.text(source));
+    let before = words(passage.preceding(source));
     let opening = "where|when|whenever|once|who|whose|which|that|case|event|if|unless";
     before
         .iter()

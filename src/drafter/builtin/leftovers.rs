@@ -3,7 +3,7 @@
 
 use indexmap::IndexMap;
 
-use super::{name, overlap, unsupported};
+use super::name;
 use crate::drafter::Omission;
 use crate::finding::Reason;
 use crate::language::logic::sentence::sentences;
@@ -40,10 +40,10 @@ impl Leftovers {
                     clause: id.clone(),
                     range: it[0].range.start..it[it.len() - 1].range.end,
                 });
-            let left = passages.filter(|it| !expressed.iter().any(|used| overlap(used, it)));
+            let left = passages.filter(|it| !expressed.iter().any(|used| used.overlaps(it)));
             let left = Vec::from_iter(left.map(|it| quoted(source, &it)));
             let note = format!("No table expresses {}.", list(&left));
-            (!left.is_empty()).then(|| unsupported(&id, note))
+            (!left.is_empty()).then(|| Omission::unsupported(&id, note))
         };
         self.0.into_iter().filter_map(marker).collect()
     }
@@ -52,13 +52,9 @@ impl Leftovers {
 pub fn scope(source: &Source, scope: &[Passage]) -> Vec<Omission> {
     let marker = |passages: &[Passage]| {
         let words = list(passages.iter().map(|it| quoted(source, it)));
-        Omission {
-            clause: passages[0].clause.clone(),
-            reason: Reason::External,
-            note: format!(
-                "The table does not test {words}. Use it only for cases where that is so."
-            ),
-        }
+        let note =
+            format!("The table does not test {words}. Use it only for cases where that is so.");
+        Omission::new(&passages[0].clause, Reason::External, note)
     };
     scope
         .chunk_by(|a, b| a.clause == b.clause)
@@ -69,14 +65,11 @@ pub fn scope(source: &Source, scope: &[Passage]) -> Vec<Omission> {
 /// A table covers its own provision, so its reader must know of those that prevail over it.
 pub fn overrides(provision: &Provision) -> Option<Omission> {
     let others = Vec::from_iter(provision.overridden_by.iter().map(|it| &it.clause));
-    (!others.is_empty()).then(|| Omission {
-        clause: provision.clause.clone(),
-        reason: Reason::External,
-        note: format!(
-            "It gives way to {} in some cases, and its table does not allow for that.",
-            list(others)
-        ),
-    })
+    let note = format!(
+        "It gives way to {} in some cases, and its table does not allow for that.",
+        list(&others)
+    );
+    (!others.is_empty()).then(|| Omission::new(&provision.clause, Reason::External, note))
 }
 
 fn quoted(source: &Source, passage: &Passage) -> String {

@@ -1,7 +1,6 @@
 //! Lays conditions out as a table's columns and rows.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-
 use std::ops::Range;
 
 use indexmap::{IndexMap, IndexSet};
@@ -9,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::condition::{Condition, Fact};
 use super::span::Span;
 use super::threshold::{self, Threshold};
-use super::{Unread, name, naming, quoting};
+use super::{Unread, name, quoting};
 use crate::decision::ValueType;
 use crate::drafter::{Cite, Input, Rule, Then};
 use crate::language::logic::Passage;
@@ -207,7 +206,7 @@ impl<'s> Sheet<'s> {
                 };
                 (inputs[at].name.clone(), text)
             };
-            let cites: Vec<Cite> = row.clauses.iter().map(|it| naming(it)).collect();
+            let cites: Vec<Cite> = row.clauses.iter().map(|it| Cite::naming(it)).collect();
             Rule {
                 when: row.cells.into_iter().map(cell).collect(),
                 then,

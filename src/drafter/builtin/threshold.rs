@@ -11,7 +11,7 @@ use crate::language::logic::Passage;
 use crate::language::logic::lexicon::{
     AUXILIARY, CASE_OPENING, CONDITION, EXCEPTION, EXCLUSION, NEGATOR,
 };
-use crate::language::logic::words::{Word, find, has, opens, words};
+use crate::language::logic::words::{Word, find, has, is_aside, opens, words};
 use crate::language::quantity::{self, Interval, Quantity, Side, Unit};
 use crate::source::Source;
 
@@ -49,7 +49,9 @@ impl Threshold {
         };
         let own: Vec<Word> = all.into_iter().filter(|it| within(&it.range)).collect();
         let mut quantities = quantity::read_clause(source, clause);
-        quantities.retain(|it| within(&it.span) && !is_aside(&own, it) && !is_window(&own, it));
+        quantities.retain(|it| {
+            within(&it.span) && !is_aside(&own, it.span.start) && !is_window(&own, it)
+        });
         let [interval] = quantity::intervals(&quantities)[..] else {
             return None;
         };
@@ -97,21 +99,15 @@ impl Threshold {
                     .all(|side| side.iter().any(|word| word.is(AUXILIARY) && !word.aside))
         });
         let is_context = |it: &Quantity| {
+            let at = own.partition_point(|word| word.range.end <= it.span.start);
             it.bound.is_some()
                 || it.number().is_none()
-                || has(
-                    &own[..own.partition_point(|word| word.range.end <= it.span.start)]
-                        .iter()
-                        .rev()
-                        .take(3)
-                        .cloned()
-                        .collect::<Vec<_>>(),
-                    CONTEXT,
-                )
+                || has(&own[at.saturating_sub(3)..at], CONTEXT)
         };
         // "Has a child under 16" is false of the childless, who have no age to give.
         let may_not_exist = threshold.lower.is_none()
-            && (has(before, "has a|has an|have a|have an|has any") && is_age(threshold.unit())
+            && (has(before, "has a|has an|have a|have an|has any")
+                && matches!(threshold.unit(), Unit::Age(_))
                 || before.iter().skip(1).any(|it| it.is("who|whose")));
         if is_proviso
             || is_qualified
@@ -215,15 +211,6 @@ pub fn convert(value: Decimal, from: &Unit, to: &Unit) -> Option<Decimal> {
             _ => (from == to || *from == Unit::Bare).then_some(value),
         },
     }
-}
-
-pub fn is_age(unit: &Unit) -> bool {
-    matches!(unit, Unit::Age(_))
-}
-
-fn is_aside(words: &[Word], quantity: &Quantity) -> bool {
-    let at = words.partition_point(|it| it.range.end <= quantity.span.start);
-    words.get(at).is_some_and(|it| it.aside)
 }
 
 /// "Within the five years before", "over a period of 6 months".

@@ -2,9 +2,9 @@
 
 use super::condition::{Condition, Premise, cues, opened_by};
 use super::sheet::{Row, Sheet, product};
-use super::{Reading, Unread, doubt, leftovers, name, naming, quoting, whole};
+use super::{Reading, Unread, doubt, leftovers, name, quoting, whole};
 use crate::decision::{HitPolicy, ValueType};
-use crate::drafter::{Output, Table, Then};
+use crate::drafter::{Cite, Output, Table, Then};
 use crate::language::discretion::{Sort, states_test};
 use crate::language::logic::lexicon::{AUXILIARY, EXCLUSION, MODAL};
 use crate::language::logic::naming::{has_threshold, sets_minimum};
@@ -91,7 +91,7 @@ pub fn read(
     let (inputs, rules) = sheet.finish(bars.chain(ways.map(|row| (row, then(true)))));
 
     let mut cites = Vec::from_iter(consequence.iter().map(|it| quoting(source, it)));
-    cites.extend(effects.iter().map(|it| naming(&it.clause)));
+    cites.extend(effects.iter().map(|it| Cite::naming(&it.clause)));
 
     let facts = condition.facts().into_iter().map(|it| it.words.clone());
     Ok(Some(Reading {
@@ -185,11 +185,7 @@ fn decides(source: &Source, provision: &Provision) -> bool {
 
 /// Whether one of some phrases stands just before a passage.
 fn follows(source: &Source, passage: &Passage, phrases: &str) -> bool {
-    let before = Passage {
-        range: 0..passage.range.start,
-        ..passage.clone()
-    };
-    let before = before.text(source).trim_end().to_lowercase();
+    let before = passage.preceding(source).trim_end().to_lowercase();
     phrases.split('|').any(|it| before.ends_with(it))
 }
 

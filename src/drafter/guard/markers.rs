@@ -39,18 +39,9 @@ impl<'a> Markers<'a> {
             cited: HashSet::new(),
             remarks: HashMap::new(),
         };
-        for Omission {
-            clause,
-            reason,
-            note,
-        } in omissions
-        {
-            let cite = Cite {
-                clause,
-                quote: None,
-            };
-            for clause in markers.clauses([&cite]) {
-                markers.remark(clause, reason, &note);
+        for omission in omissions {
+            for clause in markers.clauses([&Cite::naming(&omission.clause)]) {
+                markers.remark(clause, omission.reason, &omission.note);
             }
         }
         markers
@@ -62,7 +53,7 @@ impl<'a> Markers<'a> {
 
     /// Takes note of an admitted table, and of the clauses that it cites.
     pub fn map(&mut self, table: &Table, cited: Vec<String>) {
-        self.cited.extend(cited);
+        self.cite(cited);
         let judgements = table.inputs.iter().filter(|input| input.judgement);
         for clause in self.clauses(judgements.flat_map(|input| &input.cites)) {
             self.remark(clause, Reason::Discretion, ASKED);
@@ -116,11 +107,7 @@ impl<'a> Markers<'a> {
             }
             None => (Reason::External, vec![OUTSIDE.into()]),
         };
-        Some(Omission {
-            clause: clause.id.clone(),
-            reason,
-            note: notes.join(" "),
-        })
+        Some(Omission::new(&clause.id, reason, notes.join(" ")))
     }
 
     fn remark(&mut self, clause: &'a Clause, reason: Reason, note: &str) {
@@ -136,16 +123,8 @@ impl<'a> Markers<'a> {
         }
     }
 
-    /// A citation whose quote is wrong still names its clause.
     fn clauses<'c>(&self, cites: impl IntoIterator<Item = &'c Cite>) -> Vec<&'a Clause> {
-        let source = self.source;
-        let resolve = |cite: &Cite| {
-            let id = Some(cite.clause.as_str());
-            let quoted = source.resolve(id, cite.quote.as_deref());
-            quoted
-                .or_else(|_| source.resolve(id, None))
-                .unwrap_or_default()
-        };
+        let resolve = |cite: &Cite| cite.clauses(self.source).unwrap_or_default();
         let mut seen = HashSet::new();
         let clauses = cites.into_iter().flat_map(resolve);
         clauses.filter(|clause| seen.insert(&clause.id)).collect()

@@ -1,22 +1,20 @@
 //! Keeps the names of a draft's tables and facts apart. They share one workflow.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::drafter::{Input, Table, Then};
 use crate::finding::Finding;
+use crate::source::pattern;
 use crate::wording::excerpt;
 
 /// An id is also part of a file's path.
 const MAX_NAME_BYTES: usize = 100;
 const MAX_SUFFIX_BYTES: usize = 24;
 
-/// A FEEL string, or a word outside one.
-static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""(?:[^"\\]|\\.)*"|\w+"#).expect("the pattern is a valid constant")
-});
+// A FEEL string, or a word outside one.
+pattern!(WORD, r#""(?:[^"\\]|\\.)*"|\w+"#);
 
 /// Each name in use, with its fact if it is not a table's.
 #[derive(Default)]
@@ -89,16 +87,12 @@ pub fn faults(table: &Table) -> Vec<Finding> {
 /// The name itself, then with its clause, then numbered too.
 fn candidates(name: &str, clause: Option<String>) -> impl Iterator<Item = String> + use<> {
     let clause = slug(&clause.unwrap_or_default(), MAX_SUFFIX_BYTES);
-    let placed = slug_join(name, &clause);
+    let placed = match clause.as_str() {
+        "" => name.to_owned(),
+        _ => format!("{name}_{clause}"),
+    };
     let first = [name.to_owned(), placed.clone()];
     (first.into_iter()).chain((2..).map(move |number| format!("{placed}_{number}")))
-}
-
-fn slug_join(name: &str, suffix: &str) -> String {
-    match suffix {
-        "" => name.to_owned(),
-        _ => format!("{name}_{suffix}"),
-    }
 }
 
 fn slug(text: &str, most_bytes: usize) -> String {

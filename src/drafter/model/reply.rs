@@ -182,10 +182,7 @@ impl From<Unmapped> for Omission {
 }
 
 fn cites<'a>(cites: impl IntoIterator<Item = &'a Cite>) -> Vec<drafter::Cite> {
-    let cite = |cite: &Cite| drafter::Cite {
-        clause: cite.clause.clone(),
-        quote: Some(cite.quote.clone()).filter(|quote| !quote.trim().is_empty()),
-    };
+    let cite = |cite: &Cite| drafter::Cite::new(&cite.clause, &cite.quote);
     cites.into_iter().map(cite).collect()
 }
 

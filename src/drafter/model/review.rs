@@ -57,7 +57,7 @@ struct Review<'s> {
 
 impl<'s> Review<'s> {
     fn omission(&mut self, omission: Omission) {
-        match self.own_clauses(&omission.clause, None) {
+        match self.cited(&Cite::naming(&omission.clause)) {
             Ok(clauses) => {
                 let operative = clauses.into_iter().filter(|it| it.is_operative());
                 self.proposal.omissions.extend(operative.map(|it| Omission {
@@ -117,21 +117,12 @@ impl<'s> Review<'s> {
     }
 
     fn cited(&self, cite: &Cite) -> Result<Vec<&'s Clause>, String> {
-        self.own_clauses(&cite.clause, cite.quote.as_deref())
-    }
-
-    /// A wrong quote still names its clause, and the guard has more to say about it.
-    fn own_clauses(&self, id: &str, quote: Option<&str>) -> Result<Vec<&'s Clause>, String> {
-        let quoted = self.source.resolve(Some(id), quote);
-        match quoted.or_else(|_| self.source.resolve(Some(id), None)) {
-            Ok(clauses) if clauses.iter().all(|it| self.own.contains(it.id.as_str())) => {
-                Ok(clauses)
-            }
-            _ => Err(format!(
-                "“{}” is not one of the clauses that the model was given to draft.",
-                excerpt(id)
-            )),
-        }
+        let is_own = |it: &&Clause| self.own.contains(it.id.as_str());
+        let clauses = cite.clauses(self.source);
+        clauses.filter(|it| it.iter().all(is_own)).ok_or_else(|| {
+            let id = excerpt(&cite.clause);
+            format!("“{id}” is not one of the clauses that the model was given to draft.")
+        })
     }
 }
 
@@ -139,10 +130,6 @@ fn unsupported<'s>(clauses: impl IntoIterator<Item = &'s Clause>, note: &str) ->
     let mut seen = HashSet::new();
     let clauses = clauses.into_iter();
     let operative = clauses.filter(|it| it.is_operative() && seen.insert(&it.id));
-    let omission = |clause: &Clause| Omission {
-        clause: clause.id.clone(),
-        reason: Reason::Unsupported,
-        note: note.to_owned(),
-    };
+    let omission = |clause: &Clause| Omission::unsupported(&clause.id, note);
     operative.map(omission).collect()
 }

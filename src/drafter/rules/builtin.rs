@@ -304,10 +304,7 @@ impl<'s> Drafting<'s> {
             Some(words) => format!("“{}” {}", excerpt(words), gap.note),
             None => gap.note.to_owned(),
         };
-        self.proposal.omissions.push(Omission {
-            clause: clause.id.clone(),
-            reason: gap.reason,
-            note,
-        });
+        let omission = Omission::new(&clause.id, gap.reason, note);
+        self.proposal.omissions.push(omission);
     }
 }

@@ -105,11 +105,8 @@ pub fn admit(
                 .filter(|it| source.clause(it).is_some());
             let clauses =
                 Vec::from_iter(IndexSet::<&String>::from_iter(known).into_iter().cloned());
-            omissions.extend(clauses.iter().map(|clause| Omission {
-                clause: clause.clone(),
-                reason,
-                note: format!("Its function was withheld. {message}"),
-            }));
+            let note = format!("Its function was withheld. {message}");
+            omissions.extend(clauses.iter().map(|it| Omission::new(it, reason, &note)));
             withheld.push(Withheld {
                 table: excerpt(&proposed.comment),
                 clauses,
@@ -159,11 +156,7 @@ fn account(
             true => (Reason::Unsupported, "The drafter wrote no function for it."),
             false => (Reason::External, NO_INVARIANT),
         };
-        Omission {
-            clause: clause.id.clone(),
-            reason,
-            note: note.to_owned(),
-        }
+        Omission::new(&clause.id, reason, note)
     }));
     let mut markers = Markers::new(source, selection, omissions);
     markers.cite(cited);

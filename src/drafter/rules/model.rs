@@ -10,9 +10,8 @@ use serde_json::{Value, json};
 use super::guard::Admission;
 use super::interview::Topic;
 use super::{collect, phrase};
-use crate::drafter::model::{Fault, Prompt, Question, Reading, Unanswered, parse};
+use crate::drafter::model::{Fault, Prompt, Question, Reading, Unanswered, Unmapped, parse};
 use crate::drafter::{Function, Omission, Proposal, Selection};
-use crate::finding::Reason;
 use crate::language::logic::ancestry;
 use crate::source::{Clause, Source};
 use crate::wording::cut;
@@ -30,7 +29,7 @@ pub static PROMPT: LazyLock<Prompt> =
 #[serde(deny_unknown_fields)]
 struct Reply {
     functions: Vec<Written>,
-    unmapped: Vec<Left>,
+    unmapped: Vec<Unmapped>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,22 +38,6 @@ struct Written {
     code: String,
     comment: String,
     cites: Vec<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Left {
-    clause: String,
-    reason: Why,
-    note: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Why {
-    Discretion,
-    Unsupported,
-    External,
 }
 
 /// Some invariants, which make one question.
@@ -124,37 +107,14 @@ impl Part {
             }
             answer.functions.push(function);
         }
-        let own = reply
-            .unmapped
-            .into_iter()
-            .filter(|it| self.invariants.contains(&it.clause));
-        answer.omissions.extend(own.map(
-            |Left {
-                 clause,
-                 reason,
-                 note,
-             }| {
-                let reason = match reason {
-                    Why::Discretion => Reason::Discretion,
-                    Why::Unsupported => Reason::Unsupported,
-                    Why::External => Reason::External,
-                };
-                Omission {
-                    clause,
-                    reason,
-                    note,
-                }
-            },
-        ));
+        let omissions = reply.unmapped.into_iter().map(Omission::from);
+        let own = omissions.filter(|it| self.invariants.contains(&it.clause));
+        answer.omissions.extend(own);
         Ok(Reading { answer, faults })
     }
 
     pub fn unanswered(&self, why: &Unanswered) -> Proposal {
-        let omit = |clause: &String| Omission {
-            clause: clause.clone(),
-            reason: Reason::Unsupported,
-            note: why.to_string(),
-        };
+        let omit = |clause: &String| Omission::unsupported(clause, why.to_string());
         Proposal {
             omissions: self.invariants.iter().map(omit).collect(),
             ..Proposal::default()

@@ -65,6 +65,12 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.contains(word) && list.split('|').any(|entry| entry == word)
 }
 
+/// Whether the word at a byte of their text, or else the next one, stands between brackets.
+pub(crate) fn is_aside(words: &[Word], byte: usize) -> bool {
+    let at = words.partition_point(|it| it.range.end <= byte);
+    words.get(at).is_some_and(|it| it.aside)
+}
+
 /// How many words the first phrase of a list takes, if these words begin with one.
 pub fn opens(words: &[Word], list: &str) -> Option<usize> {
     let first = &words.first()?.text;
@@ -81,10 +87,8 @@ pub fn opens(words: &[Word], list: &str) -> Option<usize> {
 
 /// Where a phrase of the list first stands, outside brackets.
 pub fn find(words: &[Word], list: &str) -> Option<Range<usize>> {
-    let outside = (0..words.len()).filter(|&at| !words[at].aside);
-    outside
-        .into_iter()
-        .find_map(|at| Some(at..at + opens(&words[at..], list)?))
+    let mut outside = (0..words.len()).filter(|&at| !words[at].aside);
+    outside.find_map(|at| Some(at..at + opens(&words[at..], list)?))
 }
 
 pub fn has(words: &[Word], list: &str) -> bool {

@@ -3,7 +3,8 @@
 use rust_decimal::Decimal;
 
 use super::Amount;
-use super::tokens::{Tokens, among};
+use super::tokens::Tokens;
+use crate::language::logic::words::is_among;
 
 const SMALL: &str = "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|\
     fourteen|fifteen|sixteen|seventeen|eighteen|nineteen";
@@ -193,7 +194,7 @@ fn words(tokens: &Tokens, at: usize) -> Option<(Decimal, usize)> {
 pub fn ordinal(tokens: &Tokens, at: usize) -> Option<(u64, usize)> {
     let word = tokens.word(at);
     if tokens.is_digits(at) {
-        let marked = tokens.is_joined(at + 1) && among(tokens.word(at + 1), ORDINAL_ENDINGS);
+        let marked = tokens.is_joined(at + 1) && is_among(tokens.word(at + 1), ORDINAL_ENDINGS);
         return word.parse().ok().filter(|_| marked).map(|it| (it, at + 2));
     }
     let small = |word| place(word, SMALL_ORDINALS).map(|it| it + 1);

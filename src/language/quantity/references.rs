@@ -1,7 +1,8 @@
 //! Finds the numbers that name something and measure nothing: "section 12(2)", "Act 2003", "SF-182".
 
-use super::tokens::{Tokens, among};
+use super::tokens::Tokens;
 use super::units;
+use crate::language::logic::words::is_among;
 
 /// What a number after one of these names. Each may be in the plural.
 const PARTS: &str = "section|subsection|article|paragraph|subparagraph|clause|subclause|regulation|\
@@ -31,7 +32,8 @@ pub fn end(tokens: &Tokens, at: usize) -> Option<usize> {
         return Some(list_end(tokens, at));
     }
     let titled = tokens.word(at).len() == 4 && tokens.any_before(at, TITLES).is_some();
-    let dated_title = tokens.word(at).len() == 4 && among(tokens.word(at + 1), "act|regulations");
+    let dated_title =
+        tokens.word(at).len() == 4 && is_among(tokens.word(at + 1), "act|regulations");
     (titled || dated_title || is_label(tokens, at) || is_code(tokens, at))
         .then(|| name_end(tokens, at))
 }
@@ -39,7 +41,7 @@ pub fn end(tokens: &Tokens, at: usize) -> Option<usize> {
 /// "Part Two".
 fn spelled_out(tokens: &Tokens, at: usize) -> Option<usize> {
     let capitals = |at| tokens.written(at).starts_with(char::is_uppercase);
-    (at > 0 && capitals(at) && capitals(at - 1) && among(tokens.before(at, 1), PARTS))
+    (at > 0 && capitals(at) && capitals(at - 1) && is_among(tokens.before(at, 1), PARTS))
         .then_some(at + 1)
 }
 
@@ -56,9 +58,9 @@ fn follows_part(tokens: &Tokens, at: usize) -> bool {
     let back = 1 + usize::from(dotted);
     let possessive = tokens.before(at, back + 1) == "'";
     let sentence_end = dotted && tokens.before(at, 2).len() == 1 && tokens.before(at, 3) == ".";
-    among(word, PARTS)
-        || word.strip_suffix('s').is_some_and(|it| among(it, PARTS))
-        || among(tokens.before(at, back), ABBREVIATIONS) && !possessive && !sentence_end
+    is_among(word, PARTS)
+        || word.strip_suffix('s').is_some_and(|it| is_among(it, PARTS))
+        || is_among(tokens.before(at, back), ABBREVIATIONS) && !possessive && !sentence_end
 }
 
 /// "(2)", standing for a subsection.
@@ -91,8 +93,8 @@ fn is_code(tokens: &Tokens, at: usize) -> bool {
     let suffixed = tokens.is_joined(at + 1)
         && (next == "(" && tokens.word(at + 3) == ")"
             || tokens.is_letters(at + 1)
-                && !among(next, "st|nd|rd|th|k|m|bn|x|am|pm|p|c")
-                && !among(next, "ms|sec|secs|kb|mb|gb|tb|kib|mib|gib|px|rps|fps"));
+                && !is_among(next, "st|nd|rd|th|k|m|bn|x|am|pm|p|c")
+                && !is_among(next, "ms|sec|secs|kb|mb|gb|tb|kib|mib|gib|px|rps|fps"));
     let serial = tokens.joins_digits(at + 1, "/") && tokens.word(at + 2).len() > 3;
     // "1.250.000" is an amount.
     let dotted = thrice(".") && [2, 4].iter().any(|by| tokens.word(at + by).len() != 3);
@@ -124,7 +126,7 @@ fn list_end(tokens: &Tokens, at: usize) -> usize {
         let ends_phrase = tokens.word(end) == ","
             && !plural
             && tokens.is_letters(next + 1)
-            && !among(tokens.word(next + 1), "and|or");
+            && !is_among(tokens.word(next + 1), "and|or");
         let bounded = tokens.any(next + 1, "or more|or less|or fewer").is_some();
         if !tokens.is_digits(next) || is_measured(tokens, next) || ends_phrase || bounded {
             break;

@@ -6,8 +6,9 @@ use std::ops::Range;
 use rust_decimal::Decimal;
 
 use super::numerals::{self, Form};
-use super::tokens::{Tokens, among};
+use super::tokens::Tokens;
 use super::{Amount, Bound, Dimension, Quantity, Side, Unit, bounds, dates, references, units};
+use crate::language::logic::words::is_among;
 
 /// A quantity whose places are still counted in tokens.
 struct Found {
@@ -184,8 +185,8 @@ fn number(tokens: &Tokens, at: usize) -> Option<Found> {
         && !tokens.is_joined(at - 1)
         && !(at > 1 && tokens.is_digits(at - 2));
     // Elsewhere "minus" takes one amount from another.
-    let below_zero = among(tokens.before(at, 1), "minus|negative")
-        && among(tokens.word(numeral.end), "°|degree|degrees");
+    let below_zero = is_among(tokens.before(at, 1), "minus|negative")
+        && is_among(tokens.word(numeral.end), "°|degree|degrees");
     if negative && tokens.is_digits(at) || below_zero {
         found.scale(Decimal::NEGATIVE_ONE);
         found.span.start -= 1;
@@ -262,10 +263,11 @@ fn skip_repetition(tokens: &Tokens, found: &mut Found) {
 /// "No one", "must first apply" and "a third party" count nothing.
 fn is_mere_word(tokens: &Tokens, at: usize, found: &Found, form: Form) -> bool {
     let pronoun = tokens.word(at) == "one"
-        && (among(tokens.before(at, 1), "no|the|loved|which")
-            || among(tokens.word(at + 1), "another|'|who|that|which|referred|-"));
-    let adverb = found.unit == Unit::Bare || among(tokens.word(at + 1), "party|parties|class|aid");
-    let determined = among(
+        && (is_among(tokens.before(at, 1), "no|the|loved|which")
+            || is_among(tokens.word(at + 1), "another|'|who|that|which|referred|-"));
+    let adverb =
+        found.unit == Unit::Bare || is_among(tokens.word(at + 1), "party|parties|class|aid");
+    let determined = is_among(
         tokens.before(at, 1),
         "a|the|any|each|every|their|your|for|or",
     );
@@ -274,11 +276,11 @@ fn is_mere_word(tokens: &Tokens, at: usize, found: &Found, form: Form) -> bool {
 
 /// "Within a week", but not the rate in "10 hours a week".
 fn one_of_a_measure(tokens: &Tokens, at: usize, taken: usize) -> Option<Found> {
-    if !among(tokens.word(at), "a|an") || taken > 0 && at == taken {
+    if !is_among(tokens.word(at), "a|an") || taken > 0 && at == taken {
         return None;
     }
     let named = units::named(tokens, at + 1)?;
-    let refers = among(tokens.before(at, 1), "on|in|of")
+    let refers = is_among(tokens.before(at, 1), "on|in|of")
         && bounds::before(tokens, at, &named.unit).is_none();
     (named.unit.dimension() == Some(Dimension::Time) && !refers)
         .then(|| Found::new(Amount::Number(Decimal::ONE), named.unit, at..named.end))

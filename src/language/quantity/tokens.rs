@@ -108,8 +108,3 @@ impl<'a> Tokens<'a> {
         self.any(at, phrases).unwrap_or(at)
     }
 }
-
-/// Whether a word is in a list parted by `|`.
-pub fn among(word: &str, words: &str) -> bool {
-    words.split('|').any(|it| it == word)
-}

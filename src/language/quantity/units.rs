@@ -3,7 +3,8 @@
 use rust_decimal::Decimal;
 use strum::VariantArray;
 
-use super::tokens::{Tokens, among};
+use super::tokens::Tokens;
+use crate::language::logic::words::is_among;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Unit {
@@ -198,7 +199,7 @@ pub fn currency_before(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
     let word = tokens.word(start);
     let country = match tokens.before(start, 1) {
         _ if word != "$" => None,
-        code if among(code, CURRENCY_CODES) => Some(code),
+        code if is_among(code, CURRENCY_CODES) => Some(code),
         _ if !tokens.is_joined(start) => None,
         "us" => Some("usd"),
         "a" | "au" => Some("aud"),
@@ -219,7 +220,7 @@ fn currency_sign(word: &str) -> Option<Unit> {
         "£" => "GBP",
         "¥" => "JPY",
         "₹" => "INR",
-        code if code.len() == 3 && among(code, CURRENCY_CODES) => code,
+        code if code.len() == 3 && is_among(code, CURRENCY_CODES) => code,
         _ => return None,
     };
     Some(Unit::Money(code.to_uppercase()))
@@ -266,9 +267,9 @@ pub fn named(tokens: &Tokens, at: usize) -> Option<Named> {
     if let Some(unit) = currency_sign(tokens.word(at)).filter(|_| !tokens.is_digits(at + 1)) {
         return plain(unit, at + 1);
     }
-    let noun = (at..at + 4).find(|at| !among(tokens.word(*at), QUALIFIERS))?;
+    let noun = (at..at + 4).find(|at| !is_among(tokens.word(*at), QUALIFIERS))?;
     let mut measure = Measure::named(tokens.word(noun))?;
-    if measure == Measure::Days && (at..noun).any(|at| among(tokens.word(at), WORKING)) {
+    if measure == Measure::Days && (at..noun).any(|at| is_among(tokens.word(at), WORKING)) {
         measure = Measure::BusinessDays;
     }
     match tokens.any(noun + 1, "of age|old|- old|- olds") {
@@ -279,14 +280,14 @@ pub fn named(tokens: &Tokens, at: usize) -> Option<Named> {
 
 /// The things counted, such as "family members", and the token after them.
 pub fn counted(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
-    let is_noun = |at: &usize| tokens.is_letters(*at) && !among(tokens.word(*at), NOT_NOUNS);
+    let is_noun = |at: &usize| tokens.is_letters(*at) && !is_among(tokens.word(*at), NOT_NOUNS);
     let run: Vec<usize> = (at..at + 3).take_while(is_noun).collect();
     let plural = |at: &&usize| {
-        tokens.word(**at).ends_with('s') || among(tokens.word(**at), "children|people|staff")
+        tokens.word(**at).ends_with('s') || is_among(tokens.word(**at), "children|people|staff")
     };
     let last = *run.iter().find(plural).or(run.get(1)).or(run.first())?;
     let nouns = (at..=last).map(|at| tokens.word(at));
-    let nouns: Vec<&str> = nouns.filter(|it| !among(it, QUALIFIERS)).collect();
+    let nouns: Vec<&str> = nouns.filter(|it| !is_among(it, QUALIFIERS)).collect();
     (!nouns.is_empty()).then(|| (Unit::Count(nouns.join(" ")), last + 1))
 }
 
@@ -298,14 +299,14 @@ pub fn introduced(tokens: &Tokens, at: usize) -> Option<Unit> {
         return Some(Unit::Age(Measure::Years));
     }
     let word = tokens.before(at, 1);
-    among(word, RANKS).then(|| Unit::Count(word.to_owned()))
+    is_among(word, RANKS).then(|| Unit::Count(word.to_owned()))
 }
 
 /// The unit that a table's header gives its column: "Distance (km)".
 pub fn in_header(tokens: &Tokens) -> Option<Unit> {
     (0..tokens.count()).find_map(|at| match tokens.word(at) {
         "age" => Some(Unit::Age(Measure::Years)),
-        _ if among(tokens.before(at, 1), "per|a|each|/") => None,
+        _ if is_among(tokens.before(at, 1), "per|a|each|/") => None,
         _ => named(tokens, at)
             .map(|it| it.unit)
             .filter(|it| *it != Unit::Multiple),
