@@ -16,11 +16,19 @@ pub use progress::{Progress, Stage, Standing};
 pub use proposal::{Cite, Function, Input, Omission, Output, Proposal, Rule, Table, Then};
 pub use selection::{Selection, UnknownSection};
 
-use crate::source::Source;
+use crate::source::{Clause, Source};
 use guard::{Drafted, Origin};
 
 /// The built-in drafter's `generated_by`.
 pub const BUILT_IN: &str = concat!("countersign built-in drafter ", env!("CARGO_PKG_VERSION"));
+
+/// A clause is read again for each of its tests and of the limbs under it, so this keeps drafting linear.
+const MOST_CLAUSE_BYTES: usize = 6_000;
+const TOO_LONG: &str = "It, or a clause that it goes with, is too long for the drafter to read.";
+
+fn is_too_long(clause: &Clause) -> bool {
+    clause.words.len() > MOST_CLAUSE_BYTES
+}
 
 pub fn draft_builtin(
     source: &Source,

@@ -22,17 +22,13 @@ mod verdict;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Cite, Omission, Progress, Proposal, Selection, Stage, Table};
+use super::{Cite, Omission, Progress, Proposal, Selection, Stage, TOO_LONG, Table, is_too_long};
 use crate::language::logic::{self, ListKind, Passage, Provision};
 use crate::source::{Clause, Source};
 use leftovers::Leftovers;
 
 /// Why some words that state a decision were not put in a table. It is written for the policy owner.
 type Unread = &'static str;
-
-/// Each of a clause's tests is read against all its words, so this keeps drafting linear.
-const MOST_CLAUSE_BYTES: usize = 6_000;
-const TOO_LONG: Unread = "It is too long for the drafter to read as one provision.";
 
 const UNTIERED: Unread = "The drafter could not read every amount in this list with its case.";
 
@@ -83,10 +79,14 @@ struct Drafting<'s> {
 impl Drafting<'_> {
     fn clause(&mut self, clause: &Clause, provisions: &[&Provision]) {
         let source = self.source;
+        if is_too_long(clause) {
+            return self.take(clause, Err(TOO_LONG), None);
+        }
         if grid::starts_at(source, clause) {
             return self.take(clause, grid::read(source, clause), None);
         }
-        if clause.words.len() > MOST_CLAUSE_BYTES {
+        let is_item = provisions.iter().any(|it| it.item_of.is_some());
+        if is_item && logic::ancestry(source, clause).any(is_too_long) {
             return self.take(clause, Err(TOO_LONG), None);
         }
         if self.tiered.contains(&clause.id) {

@@ -11,6 +11,7 @@ mod names;
 mod tests;
 mod words;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -30,6 +31,9 @@ const OPENS_CONSEQUENCE: [&str; 5] = ["shall", "must", "may", "will", "then"];
 
 /// How many of a clause's cues its marker quotes.
 const QUOTED_CUES: usize = 4;
+
+/// How far before "approvals" their count is sought.
+const COUNT_BYTES: usize = 100;
 
 /// Words that agree in this many letters are taken for forms of one word.
 const STEM: usize = 4;
@@ -190,7 +194,7 @@ pub fn states_test(text: &str) -> bool {
 }
 
 /// "At least 2 approvals" and `approvals >= 2` count choices that people have already made.
-fn is_counted(clause: &Clause, cue: &Cue) -> bool {
+fn drop_counted(clause: &Clause, cues: &mut Vec<Cue>) {
     pattern!(
         NUMBER,
         r"(?i)(?:\b(?:[0-9]+|one|two|three|four|five|\w+_\w+`?)(?: or more)? |_)$"
@@ -199,9 +203,15 @@ fn is_counted(clause: &Clause, cue: &Cue) -> bool {
         COMPARED,
         r"(?i)\bapprovals(?:\)? ?[<>=≤≥]| must [a-z ]+[0-9])"
     );
-    let quote = cue.quote(clause).to_ascii_lowercase();
-    matches!(quote.as_str(), "approval" | "approvals")
-        && (NUMBER.is_match(&clause.words[..cue.range.start]) || COMPARED.is_match(&clause.words))
+    let is_compared = LazyCell::new(|| COMPARED.is_match(&clause.words));
+    cues.retain(|cue| {
+        let quote = cue.quote(clause).to_ascii_lowercase();
+        let near = clause
+            .words
+            .floor_char_boundary(cue.range.start.saturating_sub(COUNT_BYTES));
+        !matches!(quote.as_str(), "approval" | "approvals")
+            || !(NUMBER.is_match(&clause.words[near..cue.range.start]) || *is_compared)
+    });
 }
 
 /// Fenced code settles its own outcome, even if it is called `MAY_MERGE`.
@@ -224,7 +234,7 @@ fn read(clause: &Clause, above: Option<LeadIn>, has_limbs: bool) -> (Vec<Cue>, O
     let found = find(&clause.words, &words, inherited);
     let continues_test = is_limb(clause) && above.is_some_and(|above| above.in_test);
     let mut cues = place(&found, &words, has_limbs, continues_test);
-    cues.retain(|cue| !is_counted(clause, cue));
+    drop_counted(clause, &mut cues);
     let in_test = within_tests(&words, continues_test);
     let has_test = in_test.contains(&true) || above.is_some_and(|above| above.has_test);
     let as_limb = above

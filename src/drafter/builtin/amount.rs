@@ -8,13 +8,17 @@ use super::threshold::{convert, finer};
 use super::{Unread, name};
 use crate::decision::ValueType;
 use crate::drafter::{Output, Then};
-use crate::language::logic::words::{find, has, is_aside, opens, trimmed, words};
+use crate::language::logic::words::{find, has, is_among, is_aside, opens, trimmed, words};
 use crate::language::quantity::{Quantity, Side, Unit};
 
 /// With one of these the amount is worked out, and its figure is only a part of it.
 const ARITHMETIC: &str = "plus|minus|less the|less any|multiplied|divided|greater of|lesser of|\
     higher of|lower of|whichever|and any|and the|reduced|increased|additional|extra|excess|further|together with";
 const RATE: &str = "per|for each|for every|each|every|a day|a week|a month|a year|an hour|a night";
+/// After the figure, one of these makes it the amount of only some of its cases.
+const PROVISO: &str = "if|unless|except|where|when";
+/// A bare "$" may be any of these.
+const DOLLARS: &str = "USD|CAD|AUD|NZD|SGD|HKD";
 pub const NOTHING: &str = "nothing|nil|none|zero|free|no charge|no fee";
 
 pub const WORKED_OUT: Unread =
@@ -54,6 +58,9 @@ impl Amount {
         };
         let noun = text.get(only.span.end - start..)?;
         let after = words(noun);
+        if after.iter().any(|it| it.is(PROVISO)) {
+            return None;
+        }
         let basis = match find(&after, RATE) {
             _ if quantities.len() > 1 || matches!(only.unit, Unit::Percent | Unit::Multiple) => {
                 noun
@@ -90,7 +97,7 @@ impl Amount {
         let is_nothing = |it: &Self| is_bare(it) && it.value.is_zero();
         let is_share = self.unit == Unit::Percent;
         let units_agree = match (&self.unit, &other.unit) {
-            (Unit::Money(a), Unit::Money(b)) => a == b || a == "$" || b == "$",
+            (a @ Unit::Money(_), b @ Unit::Money(_)) => is_one_currency(a, b),
             (a, b) => is_bare(self) || is_bare(other) || a.dimension() == b.dimension(),
         };
         is_nothing(self)
@@ -99,6 +106,11 @@ impl Amount {
                 && self.side == other.side
                 && (self.basis == other.basis || is_share && other.basis.is_subset(&self.basis))
     }
+}
+
+fn is_one_currency(a: &Unit, b: &Unit) -> bool {
+    let stands_for = |sign: &str, code: &str| sign == "$" && is_among(code, DOLLARS);
+    matches!((a, b), (Unit::Money(a), Unit::Money(b)) if a == b || stands_for(a, b) || stands_for(b, a))
 }
 
 /// An output column. Amounts whose units do not convert, such as weeks and months, take a second.
@@ -162,7 +174,7 @@ impl Column {
         };
         match &self.unit {
             _ if !self.pattern.is_like(amount) => None,
-            Some(_) if amount.is_money() => Some(vec![number(amount.value)?]),
+            Some(unit) if is_one_currency(unit, &amount.unit) => Some(vec![number(amount.value)?]),
             Some(unit) => Some(vec![number(convert(amount.value, &amount.unit, unit)?)?]),
             None => {
                 let unit = Then::Literal(name::unit(&amount.unit).into());

@@ -191,11 +191,14 @@ impl<'s> Reader<'s> {
         ))
     }
 
-    /// It reaches over a sign that is no word, such as the "+" of "10+" or the "<" of "< 5".
+    /// It reaches over a sign that is no word, such as the "+" of "10+" or the "-" of "-5".
     pub fn passage(&self, words: &[Word]) -> Option<Passage> {
         let words = trimmed(words);
         let mut range = words.first()?.range.start..words.last()?.range.end;
         for it in &self.quantities {
+            if let Some("-" | "−" | "–") = self.clause.words.get(it.span.start..range.start) {
+                range.start = it.span.start;
+            }
             if range.start <= it.span.start && it.span.start < range.end {
                 range.end = range.end.max(it.span.end);
             }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Unread;
 use super::threshold::Threshold;
+use crate::drafter::{TOO_LONG, is_too_long};
 use crate::language::discretion::{Cue, Sort};
 use crate::language::logic::lexicon::{
     AUXILIARY, DETERMINER, DIVISION, MODAL, PREPOSITION, PRONOUN,
@@ -108,6 +109,12 @@ impl Premise {
         let leaves = formula.leaves();
         if leaves.len() > MOST_TESTS {
             return Err(TOO_MANY);
+        }
+        let mut clauses = leaves
+            .iter()
+            .filter_map(|it| source.clause(&it.words.clause));
+        if clauses.any(is_too_long) {
+            return Err(TOO_LONG);
         }
         let recast = Recast {
             source,

@@ -27,6 +27,12 @@ const UNCLEAR: Unread = "The drafter could not tell which case each row of this 
 const PAST_THE_BANDS: Unread =
     "It is not a band like the rows above it, so the table refuses such a case.";
 
+const OVERRUN: Unread =
+    "It has more cells than the table has columns, so the table refuses such a case.";
+const ONLY_NAMES: Unread = "The table does not test the column before the bands, which the drafter took to be only their names.";
+/// A column with such a title is known to hold only the names of bands.
+const NAMING: &str = "band|bands|tier|tiers|bracket|level|step|name";
+
 struct Line<'s> {
     clause: &'s Clause,
     written: Vec<String>,
@@ -186,10 +192,16 @@ impl Grid<'_> {
         let (mut rules, mut caveats, mut expressed) = (Vec::new(), Vec::new(), Vec::new());
         for (at, line) in self.lines.iter().enumerate() {
             let then: Option<Vec<_>> = results.iter().map(|it| it.rows[at].clone()).collect();
-            let Some(then) = then else {
+            let overruns = line
+                .cells
+                .iter()
+                .skip(self.titles.len())
+                .any(|it| !it.is_empty());
+            let Some(then) = then.filter(|_| !overruns) else {
                 // Its cases must not fall to a later row.
                 (!clashes(at)).then_some(())?;
-                caveats.push(Omission::unsupported(&line.clause.id, WORKED_OUT));
+                let why = if overruns { OVERRUN } else { WORKED_OUT };
+                caveats.push(Omission::unsupported(&line.clause.id, why));
                 continue;
             };
             expressed.push(whole(line.clause));
@@ -199,6 +211,11 @@ impl Grid<'_> {
                 annotation: None,
                 cites: vec![Cite::naming(&line.clause.id)],
             });
+        }
+        let skipped = self.titles[..keys[0].columns.start].iter();
+        let mut untested = skipped.skip(usize::from(self.is_numbering(0)));
+        if untested.any(|it| !has(&words(it), NAMING)) {
+            caveats.push(Omission::unsupported(&self.header.id, ONLY_NAMES));
         }
         let outputs = Vec::from_iter(results.into_iter().flat_map(|it| it.outputs));
         let by = self.titles[keys[0].columns.start].to_lowercase();

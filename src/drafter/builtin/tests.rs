@@ -210,6 +210,89 @@ fn a_tier_that_must_be_worked_out_is_left_out_and_marked() {
 }
 
 #[test]
+fn an_amount_in_another_currency_or_with_more_to_it_is_left_out_and_marked() {
+    for (first, last) in [
+        ("$5", "£9"),
+        ("5", "€9"),
+        ("$5", "$9 unless it is a book"),
+        ("$5", "$9 (if it is sent abroad)"),
+        ("$5", "$9 | and $2 for each kg"),
+    ] {
+        let text = format!(
+            "| Weight | Postage |\n|---|---|\n| under 2 kg | {first} |\n| 2 kg to 4 kg | $7 |\n| over 4 kg | {last} |"
+        );
+        check(&[(&text, "a< 2 → 5; a[2..4] → 7")]);
+        assert!(notes(&text).contains("refuses such a case"), "{text}");
+    }
+    let fees = |second: &str| {
+        format!(
+            "1 The fee is:\n(a) $10, if the boat is less than 5 metres long;\n(b) {second}, if the boat is 5 metres or more long."
+        )
+    };
+    assert_eq!(propose(&fees("€25")).tables, []);
+    check(&[(&fees("US$25"), "a< 5 → 10; a>= 5 → 25")]);
+}
+
+#[test]
+fn money_keeps_its_minus_sign_and_a_dash_is_not_one() {
+    check(&[
+        (
+            "| Balance | Credit |\n|---|---|\n| less than -$50 | -$7 |\n| -$50 or more | $9 |",
+            "a< -50 → -7; a>= -50 → 9",
+        ),
+        (
+            "The credit depends on service:\n\n- Under 2 years: -$7\n- 2 years or more: $9",
+            "a< 2 → -7; a>= 2 → 9",
+        ),
+        (
+            "The credit depends on service:\n\n- Under 2 years - $7\n- 2 years or more - $9",
+            "a< 2 → 7; a>= 2 → 9",
+        ),
+    ]);
+}
+
+#[test]
+fn a_column_that_is_taken_for_the_names_of_bands_is_marked() {
+    let notes = |title: &str| {
+        notes(&format!(
+            "| {title} | Service | Leave |\n|---|---|---|\n| Junior | 0 to 2 years | 5 days |\n| Senior | 3 to 5 years | 20 days |"
+        ))
+    };
+    assert!(notes("Staff").contains("does not test the column before the bands"));
+    assert_eq!(notes("Band"), "");
+}
+
+#[test]
+fn the_furthest_figures_do_not_overflow() {
+    let most = rust_decimal::Decimal::MAX;
+    let text =
+        format!("| Delay | Fee |\n|---|---|\n| -{most} minutes | $5 |\n| {most} minutes | $9 |");
+    assert_eq!(only_table(&text).inputs[0].values.len(), 2);
+}
+
+#[test]
+fn a_clause_that_is_too_long_is_not_read_for_the_sake_of_another() {
+    let long = "on the lake ".repeat(600);
+    for text in [
+        format!("1 A boat may be moored if:\n(a) it is kept {long}; and\n(b) the fee is paid."),
+        format!(
+            "1 The fee is:\n(a) $10, if the boat is less than 5 metres long {long};\n(b) $25, in any other case."
+        ),
+        format!(
+            "1 An owner {long}must:\n(a) pay the fee if the boat is moored; and\n(b) show a light if it is dark."
+        ),
+    ] {
+        let proposal = propose(&text);
+        assert_eq!(proposal.tables, []);
+        let marked = proposal
+            .omissions
+            .iter()
+            .filter(|it| it.note.contains("too long"));
+        assert!(marked.count() > 0);
+    }
+}
+
+#[test]
 fn amounts_that_are_added_up_are_not_tiers() {
     for text in [
         "1 The fare is:\n(a) $10 for each adult; and\n(b) $4 for each child.",

@@ -11,6 +11,7 @@ use indexmap::IndexMap;
 use super::cases::{self, Reader, Tier};
 use super::condition::{Condition, Premise};
 use super::{Reading, name, whole};
+use crate::drafter::is_too_long;
 use crate::language::logic::sentence::sentences;
 use crate::language::logic::words::{Word, has, opens, words};
 use crate::language::logic::{ListKind, Provision};
@@ -66,6 +67,7 @@ fn gather(
     let is_limb = |it: &&Clause| it.role == Role::Provision && !it.label.is_empty();
     let mut limbs = source.children(&parent.id).filter(is_limb).peekable();
     while let Some(limb) = limbs.next() {
+        (!is_too_long(limb)).then_some(())?;
         let is_last = limbs.peek().is_none();
         let (reader, all) = (Reader::new(source, limb), words(&limb.words));
         let clauses = [clauses, std::slice::from_ref(&limb.id)].concat();

@@ -9,7 +9,7 @@ use super::{Gap, phrase, sentence};
 use crate::drafter::{self, Omission, Progress, Proposal, Selection, Stage};
 use crate::language::logic;
 use crate::source::{Clause, Role, Source, pattern};
-use crate::wording::excerpt;
+use crate::wording::{cut, excerpt};
 
 const MAX_SETTINGS: usize = 100;
 const MAX_VALUES: usize = 100;
@@ -94,7 +94,8 @@ fn settings(source: &Source) -> Vec<Setting<'_>> {
         let found = SETTING.captures(&words)?;
         Some(Setting {
             name: found[1].to_owned(),
-            value: found[2].to_owned(),
+            // Even cut, it leaves any sentence that uses it too long to be read.
+            value: cut(&found[2], 2 * sentence::MAX_BYTES),
             clause,
         })
     };

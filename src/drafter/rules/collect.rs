@@ -3,9 +3,12 @@
 
 use super::interview::Topic;
 use super::{phrase, sentence};
-use crate::drafter::Selection;
+use crate::drafter::{self, Selection};
 use crate::language::logic::ancestry;
 use crate::source::{Clause, Role, Source, pattern};
+
+/// Enough for a block of code as long as an interview's answer.
+const MAX_INVARIANT_BYTES: usize = 24_000;
 
 pattern!(
     NAMES_RULES,
@@ -69,7 +72,13 @@ pub struct Invariant<'s> {
 /// In reading order. A list's items are among them, and the words that open it are not.
 pub fn invariants<'s>(source: &'s Source, selection: &Selection) -> Vec<Invariant<'s>> {
     let operative = selection.clauses(source).filter(|it| it.is_operative());
-    operative.filter_map(|it| invariant(source, it)).collect()
+    let readable = operative.filter(|it| !is_too_long(source, it));
+    readable.filter_map(|it| invariant(source, it)).collect()
+}
+
+pub fn is_too_long(source: &Source, clause: &Clause) -> bool {
+    source.verbatim(clause).len() > MAX_INVARIANT_BYTES
+        || ancestry(source, clause).skip(1).any(drafter::is_too_long)
 }
 
 fn invariant<'s>(source: &'s Source, clause: &'s Clause) -> Option<Invariant<'s>> {
@@ -151,8 +160,12 @@ pub fn excepts(sentence: &str) -> bool {
     EXCEPTS.is_match(sentence)
 }
 
+pub fn is_fenced(verbatim: &str) -> bool {
+    FENCE.is_match(verbatim)
+}
+
 /// A code block's language and lines.
-pub fn fenced(verbatim: &str) -> Option<(String, String)> {
+fn fenced(verbatim: &str) -> Option<(String, String)> {
     let language = FENCE.captures(verbatim)?[1].to_lowercase();
     let text = verbatim.replace("\r\n", "\n").replace('\r', "\n");
     let lines = text.trim_start().lines().skip(1);

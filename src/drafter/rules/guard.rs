@@ -3,11 +3,12 @@
 //! It trusts no drafter. Code is read into a tree and written afresh, a comment is one line, and a
 //! proposal has no place for provenance or a reviewer.
 
+mod grounds;
+
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use indexmap::IndexSet;
-use rust_decimal::Decimal;
 
 use super::expression::{Expr, Function};
 use super::varies::{self, Answers};
@@ -15,11 +16,12 @@ use super::write::{self, Entry};
 use super::{collect, parse};
 use crate::drafter::guard::markers::Markers;
 use crate::drafter::guard::{Drafted, Origin, Withheld};
-use crate::drafter::{self, Omission, Progress, Proposal, Selection, Stage};
+use crate::drafter::{self, Omission, Progress, Proposal, Selection, Stage, TOO_LONG};
 use crate::finding::Reason;
-use crate::language::{discretion, logic, quantity};
+use crate::language::discretion;
 use crate::source::{Clause, Source, pattern};
 use crate::wording::{count, excerpt};
+use grounds::Grounds;
 
 const MAX_FUNCTIONS: usize = 300;
 /// With the last `return`, they make the five lines that a body may have.
@@ -37,11 +39,6 @@ pattern!(
     r"(?:be|is|are|stay|remain|feel|keep \w+(?: \w+)?) (?:\w+ and )?(?:fast|quick|simple|clean|clear|good|small|short|easy|nice|kind|",
     r"secure|safe|robust|scalable|efficient|performant|respectful|polite|helpful|minimal|focused|responsive|reliable))\b",
 );
-pattern!(
-    VERSIONED,
-    r"(?i)version|\b(?:python|node|go|rust|rustc|msrv|ruby|java|php|tls|kernel|macos|ios|android|postgres\w*)\b",
-);
-pattern!(FIGURE, r"(?:^|[^\w.])(-?[0-9]+(?:\.[0-9]+)?)");
 
 /// No function came of a document.
 #[derive(Debug, Clone, Default, PartialEq, thiserror::Error)]
@@ -154,6 +151,7 @@ fn account(
     omissions.extend(passed_over.map(|clause| {
         let (reason, note) = match invariants.contains(&clause.id) {
             true => (Reason::Unsupported, "The drafter wrote no function for it."),
+            false if collect::is_too_long(source, clause) => (Reason::Unsupported, TOO_LONG),
             false => (Reason::External, NO_INVARIANT),
         };
         Omission::new(&clause.id, reason, note)
@@ -169,6 +167,7 @@ pub struct Admission<'s> {
     entries: Vec<Entry>,
     /// How many arguments each name takes; `None` once two functions have claimed it.
     callable: HashMap<String, Option<usize>>,
+    grounds: Grounds<'s>,
 }
 
 impl<'s> Admission<'s> {
@@ -177,6 +176,7 @@ impl<'s> Admission<'s> {
             source,
             entries: Vec::new(),
             callable: HashMap::new(),
+            grounds: Grounds::default(),
         }
     }
 
@@ -199,7 +199,7 @@ impl<'s> Admission<'s> {
             return object("long_function", "Its body is longer than 5 lines.");
         }
         self.require_bound(&function)?;
-        require_grounds(self.source, &function, &clauses)?;
+        self.grounds.require(self.source, &function, &clauses)?;
         match varies::answers(&function) {
             Answers::Vary => {}
             Answers::Always(true) => return object("constant_function", "It only returns True."),
@@ -260,7 +260,7 @@ impl<'s> Admission<'s> {
                     format!("{}.", discretion::describe(clause, cues)),
                 );
             }
-            let is_code = collect::fenced(source.verbatim(clause)).is_some();
+            let is_code = collect::is_fenced(source.verbatim(clause));
             if let Some(vague) = VAGUE.find(&clause.words).filter(|_| !is_code) {
                 return object(
                     "discretion_mapped",
@@ -296,68 +296,4 @@ impl<'s> Admission<'s> {
         }
         Ok(())
     }
-}
-
-/// Every number and text must stand in a cited clause.
-fn require_grounds(
-    source: &Source,
-    function: &Function,
-    clauses: &[&Clause],
-) -> Result<(), Objection> {
-    let mut numbers: HashSet<Decimal> = HashSet::new();
-    let mut text = String::new();
-    for clause in clauses {
-        numbers.extend(
-            quantity::read(&clause.words)
-                .iter()
-                .filter_map(|it| it.number()),
-        );
-        // Commas group digits in prose, and part values in code.
-        let figures = FIGURE.captures_iter(&clause.words).filter(|it| {
-            let (start, end) = (it.get_match().start(), it.get_match().end());
-            !is_grouping(&clause.words, start) && !is_grouping(&clause.words, end)
-        });
-        numbers.extend(figures.filter_map(|it| Decimal::from_str_exact(&it[1]).ok()));
-        text.extend([&clause.words, source.verbatim(clause)]);
-    }
-    let headings = clauses.iter().flat_map(|it| logic::ancestry(source, it));
-    let is_versioned = headings.take(2).any(|it| VERSIONED.is_match(&it.words));
-    let parts = Vec::from_iter(function.expressions().flat_map(Expr::walk));
-    if parts
-        .iter()
-        .any(|it| matches!(it, Expr::Call(name, _) if name == "len"))
-    {
-        numbers.insert(Decimal::ZERO);
-    }
-    for part in parts {
-        match part {
-            Expr::Number(number) if !numbers.contains(number) => {
-                return object(
-                    "ungrounded_number",
-                    format!("{number} is not in the clauses that it cites."),
-                );
-            }
-            Expr::Number(number) if number.scale() > 0 && is_versioned => {
-                let message = format!(
-                    "{number} may be a version, and versions do not compare as numbers do."
-                );
-                return object("ungrounded_number", message);
-            }
-            Expr::Text(words) if !text.contains(words.as_str()) => {
-                let message = format!("“{}” is not in the clauses that it cites.", excerpt(words));
-                return object("ungrounded_text", message);
-            }
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-/// Whether the byte at `at` is the comma of a number such as 1,000.
-fn is_grouping(words: &str, at: usize) -> bool {
-    let around = at
-        .checked_sub(1)
-        .and_then(|from| words.as_bytes().get(from..at + 4));
-    matches!(around, Some([before, b',', after @ ..])
-        if before.is_ascii_digit() && after.iter().all(u8::is_ascii_digit))
 }

@@ -225,7 +225,7 @@ impl Interview {
 }
 
 fn unfenced(answer: &str) -> impl Iterator<Item = &str> {
-    answer.lines().filter(|it| collect::fenced(it).is_none())
+    answer.lines().filter(|it| !collect::is_fenced(it))
 }
 
 /// One item to a line, so that no answer can open a section of its own.

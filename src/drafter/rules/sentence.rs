@@ -8,7 +8,7 @@ use crate::finding::Reason;
 use crate::language::quantity;
 use crate::source::pattern;
 
-const MAX_BYTES: usize = 400;
+pub const MAX_BYTES: usize = 400;
 const MAX_NAME_WORDS: usize = 9;
 /// Longer words before a colon say something of their own.
 const MAX_LABEL_WORDS: usize = 4;

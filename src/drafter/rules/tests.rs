@@ -137,6 +137,18 @@ fn no_function_is_a_failure_that_lists_the_invariants() {
 }
 
 #[test]
+fn what_is_too_long_to_read_is_marked() {
+    let long = "The lake is blue. ".repeat(400);
+    let source = split(&format!(
+        "Tests MUST pass.\n\n{long}A release must:\n\n- be signed\n\n# More\n\n{}Tags MUST be signed.\n",
+        long.repeat(4)
+    ));
+    assert_eq!(propose(&source).functions.len(), 1);
+    let files = admit(&source, propose(&source)).unwrap().files;
+    assert_eq!(files["provenance.yaml"].matches("too long").count(), 2);
+}
+
+#[test]
 fn a_thin_or_undecided_document_calls_for_an_interview() {
     let cause = |text| interview::cause(&split(text));
     assert_eq!(cause("- Tests MUST pass.\n- NEVER force-push.\n"), None);

@@ -53,7 +53,7 @@ fn block(source: &Source, entries: Vec<Entry>) -> String {
         let is_code = |id: &String| {
             source
                 .clause(id)
-                .is_some_and(|it| collect::fenced(source.verbatim(it)).is_some())
+                .is_some_and(|it| collect::is_fenced(source.verbatim(it)))
         };
         if !cites.iter().any(is_code) {
             function

@@ -61,11 +61,7 @@ fn overrides<'s>(source: &'s Source, clause: &'s Clause) -> Vec<(&'s Clause, &'s
     let named = |from: usize| named(source, clause, &words[from..]);
     let mut found = Vec::new();
     if let Some(verb) = find(&words, DISAPPLYING) {
-        let start = if opens(&words, "however|but").is_some() {
-            1
-        } else {
-            0
-        };
+        let start = opens(&words, "however|but").unwrap_or(0);
         let start = start + opens(&words[start..], ",").unwrap_or(0);
         let targets = match opens(
             &words[start..],
@@ -76,11 +72,8 @@ fn overrides<'s>(source: &'s Source, clause: &'s Clause) -> Vec<(&'s Clause, &'s
             }
             _ => named(start),
         };
-        found.extend(
-            targets
-                .into_iter()
-                .map(|target| (target, clause, !has(&words, IN_PART))),
-        );
+        let is_whole = !has(&words, IN_PART);
+        found.extend(targets.into_iter().map(|it| (it, clause, is_whole)));
     }
     if let Some(cue) = find(&words, PREVAILING) {
         found.extend(

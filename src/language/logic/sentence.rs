@@ -300,7 +300,7 @@ fn parted(words: &[Word], is_open: bool, needs_comma: bool) -> Option<(Vec<&[Wor
     let (mut connective, mut verb_seen) = (None, false);
     let mut commas = Vec::new();
     for (at, word) in words.iter().enumerate().filter(|(_, word)| !word.aside) {
-        let rest = &words[at + 1..];
+        let rest = &words[at + 1..words.len().min(at + 2 + LOOKAHEAD)];
         // A verb after "and" pairs with one before it, even one that the lexicon lacks.
         let pairs_predicates = at > start + 1 && word.is("and|or") && opens_with_present(rest);
         let follows_verb = verb_seen || pairs_predicates;

@@ -6,13 +6,16 @@ use crate::source::{Clause, Role, Source};
 
 /// How much of the end of a lead-in can hold a bound, in bytes.
 const LEAD_IN_TAIL: usize = 80;
+/// A header is read again for each row, so a longer one gives them no units or bounds.
+const MAX_HEADER_BYTES: usize = 6_000;
 
 /// The quantities in [`Clause::words`]. A row's cells are read one by one and take units and bounds
 /// from their header; a limb that opens with a quantity takes the bound that ends its lead-in.
 pub fn read_clause(source: &Source, clause: &Clause) -> Vec<Quantity> {
     let parent = clause.parent.as_deref().and_then(|id| source.clause(id));
     if matches!(clause.role, Role::TableRow | Role::TableHeader) {
-        let header = parent.filter(|it| it.role == Role::TableHeader);
+        let header =
+            parent.filter(|it| it.role == Role::TableHeader && it.words.len() <= MAX_HEADER_BYTES);
         let headers = header.map(|it| source.cells(it)).unwrap_or_default();
         return read_row(&clause.words, &source.cells(clause), &headers);
     }

@@ -193,6 +193,10 @@ fn number(tokens: &Tokens, at: usize) -> Option<Found> {
     } else if let Some((unit, start)) = units::currency_before(tokens, at) {
         found.unit = unit;
         found.span.start = start;
+        if follows_minus(tokens, start) {
+            found.scale(Decimal::NEGATIVE_ONE);
+            found.span.start -= 1;
+        }
     }
     found.phrase = found.span.clone();
     add_suffix(tokens, &mut found);
@@ -227,6 +231,14 @@ fn number(tokens: &Tokens, at: usize) -> Option<Found> {
         found.extend(end);
     }
     (!is_mere_word(tokens, at, &found, numeral.form)).then_some(found)
+}
+
+/// Whether a currency has the sign of "less than -$5" before it, and not the dash of "Adults -$5".
+fn follows_minus(tokens: &Tokens, at: usize) -> bool {
+    let leading = ":|(|,|is|of|to|from|between|and|or|than|over|under|above|below|least|most";
+    tokens.before(at, 1) == "-"
+        && tokens.is_joined(at)
+        && (at == 1 || is_among(tokens.before(at, 2), leading))
 }
 
 /// "$5k", "£1.5m".

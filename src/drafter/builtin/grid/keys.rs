@@ -67,7 +67,7 @@ impl Grid<'_> {
         None
     }
 
-    fn is_numbering(&self, column: usize) -> bool {
+    pub fn is_numbering(&self, column: usize) -> bool {
         let title = self.titles.get(column).map_or("", String::as_str);
         let is_serial = |(at, it): (usize, &Line<'_>)| {
             it.cell(column).trim_end_matches('.') == (at + 1).to_string()
