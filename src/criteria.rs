@@ -12,6 +12,7 @@ mod front;
 pub mod gate;
 pub mod goalposts;
 mod layout;
+mod page;
 mod prose;
 mod read;
 pub mod run;

@@ -31,6 +31,11 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
+/// Trimmed, and with each run of white space as one space.
+pub fn single_spaced(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
 /// A user's text, cut to a length that suits a message.
 pub fn excerpt(text: &str) -> String {
     let end = text.char_indices().nth(EXCERPT_CHARS);

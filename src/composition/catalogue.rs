@@ -12,6 +12,8 @@ use crate::wording::{excerpt, list};
 const GRAPH_FILES: [&str; 2] = [".claude/skills/verify/graph.json", "graph.json"];
 /// Where the table of protocols is looked for, in this order.
 const TABLE_FILES: [&str; 4] = ["protocols.md", "CLAUDE.md", "AGENTS.md", "README.md"];
+/// The header is searched for every row, so only so much of it is read.
+const MAX_COLUMNS: usize = 50;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Protocol {
@@ -250,7 +252,7 @@ impl Table {
         let mut table = Self::default();
         let mut header: Option<Vec<String>> = None;
         for line in text.lines().map(str::trim).filter(|it| !it.is_empty()) {
-            let cells = line.trim_matches('|').split('|');
+            let cells = line.trim_matches('|').split('|').take(MAX_COLUMNS);
             let cells = Vec::from_iter(cells.map(|it| gate::one_line(&it.replace(['`', '*'], ""))));
             if cells.len() < 2 {
                 header = None;

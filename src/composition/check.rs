@@ -99,6 +99,17 @@ fn doubts(composition: &Composition, ruling: &Ruling) -> Vec<Finding> {
                 .with_remedy("Present it, or correct the catalogue."),
         );
     }
+    if gate.is_kind_assumed() {
+        let message = format!(
+            "{} is {} as a Qc gate, but the catalogue does not say that it is one. A Qs gate must always be presented.",
+            gate.id,
+            ruling.disposition.in_words()
+        );
+        doubts.push(
+            Finding::warning("gate_kind_assumed", message)
+                .with_remedy("Present it, write its kind in the catalogue, or waive this if the person only chooses among answers that are offered."),
+        );
+    }
     let place = |name: &str| composition.chain.iter().position(|it| it.name == name);
     if ruling.depends_on().is_some() && place(&gate.protocol) <= place(BOUNDARY_PROTOCOL) {
         let message = format!(
@@ -155,6 +166,7 @@ pub fn check(composition: &Composition, source: Option<&Source>) -> Checked {
         "catch_chain_broken",
         "unbounded_pruned",
         "safety_net_missing",
+        "gate_kind_assumed",
     ];
     let checks = vec![
         CheckRun::ran(

@@ -3,13 +3,11 @@
 //! Every line of a section becomes a gate, part of one, or a finding. Doubt is always settled
 //! towards asking: a regret that cannot be read is unbounded.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::Serialize;
 
 use crate::finding::Finding;
-use crate::wording::excerpt;
+use crate::source::pattern;
+use crate::wording::{excerpt, single_spaced};
 
 /// How many entries one protocol's sections may hold.
 pub const MAX_GATES: usize = 200;
@@ -70,30 +68,36 @@ pub struct Gate {
     pub line: usize,
 }
 
-macro_rules! pattern {
-    ($name:ident = $pattern:literal) => {
-        static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new($pattern).expect("the pattern is valid"));
-    };
-}
-
-pattern!(OPENING = r"(?i)^(?:[─━—–=#*-]+\s*)?ELIDABLE\s+CHECKPOINTS\s*[─━—–=#*:-]*$");
 pattern!(
-    CLOSING = r"^(?:[─━]{2,}\s*[^─━\s].*[─━]{2,}|[—–=-]{2,} ?[A-Z*][A-Z *-]+ ?[—–=-]{2,}$|#{1,6} )"
+    OPENING,
+    r"(?i)^(?:[─━—–=#*-]+\s*)?ELIDABLE\s+CHECKPOINTS\s*[─━—–=#*:-]*$"
 );
 pattern!(
-    HEAD = r"^(?:[-*] )?(?:(?i:phase) ([-−]?[\w.′'-]+)|([A-Z][A-Z0-9]{0,3})\b) ?([^()]*?) ?(?:\((.+)\))?$"
+    CLOSING,
+    r"^(?:[─━]{2,}\s*[^─━\s].*[─━]{2,}|[—–=-]{2,} ?[A-Z*][A-Z *-]+ ?[—–=-]{2,}$|#{1,6} )"
 );
 pattern!(
-    TAIL = r"(?i)^(always[ _-]gated|elidable(?: when| if)?|conditional|always[ _-]visible|relay|extension)\b ?:? ?(.*)$"
+    HEAD,
+    r"^(?:[-*] )?(?:(?i:phase) ([-−]?[\w.′'-]+)|([A-Z][A-Z0-9]{0,3})\b) ?([^()]*?) ?(?:\((.+)\))?$"
 );
-pattern!(KEY = r"(?i)\b(default|regret|safety[ _]net) ?:");
-pattern!(REGRET = r"(?i)^(bounded|unbounded)(?: ?\((.*)| ?[—–:-] (.*)|\.?$)");
-pattern!(REGRET_ASIDE = r"(?i)\b(bounded|unbounded)[ -]regret\b");
-pattern!(OPEN_KIND = r"\b(?:Q[^\s_a-z]*r?[sₛS]|qs)(?:\b|_)");
-pattern!(BARE_GATE = r"^Phase \S+ [^()]*\([^()]*\)\W*(?:always_gated|elidable|conditional)");
-pattern!(CHOICES = r"\b[A-Z]\w*(?:/[A-Z]\w*)+");
-pattern!(NAMED_GATE = r"(?i:phase) \S+ [QS]\S{0,2}[cs]\b");
+pattern!(
+    TAIL,
+    r"(?i)^(always[ _-]gated|elidable(?: when| if)?|conditional|always[ _-]visible|relay|extension)\b ?:? ?(.*)$"
+);
+pattern!(KEY, r"(?i)\b(default|regret|safety[ _]net) ?:");
+pattern!(
+    REGRET,
+    r"(?i)^(bounded|unbounded)(?: ?\((.*)| ?[—–:-] (.*)|\.?$)"
+);
+pattern!(REGRET_ASIDE, r"(?i)\b(bounded|unbounded)[ -]regret\b");
+pattern!(OPEN_KIND, r"\b(?:Q[^\s_a-z]*r?[sₛS]|qs)(?:\b|_)");
+pattern!(CLOSED_KIND, r"(?i)(?:^|[\W_])Q_?c(?:$|[\W_])");
+pattern!(
+    BARE_GATE,
+    r"^Phase \S+ [^()]*\([^()]*\)\W*(?:always_gated|elidable|conditional)"
+);
+pattern!(CHOICES, r"\b[A-Z]\w*(?:/[A-Z]\w*)+");
+pattern!(NAMED_GATE, r"(?i:phase) \S+ [QS]\S{0,2}[cs]\b");
 
 /// A line of a section with the lines that continue it.
 struct Entry {
@@ -104,30 +108,48 @@ struct Entry {
 impl Gate {
     /// Whether its safety net is worded as a gate, and is no other gate of the protocol.
     pub fn has_lost_net(&self) -> bool {
-        let is_gate = |net: &String| NAMED_GATE.is_match(net) || self.is_named_in(net);
-        self.safety_net_gates.is_empty() && self.safety_net.as_ref().is_some_and(is_gate)
+        let is_gate = |net: Net| net.gives_kind || net.names(self);
+        self.safety_net_gates.is_empty() && Net::of(self).is_some_and(is_gate)
     }
 
-    fn is_named_in(&self, net: &str) -> bool {
-        let spaced = |text: &str| {
-            let text = text.to_lowercase().replace('−', "-");
-            let words = text.split(|c: char| c.is_whitespace() || ";,:()/`".contains(c));
-            let words = words.map(|it| it.trim_end_matches('.').trim_end_matches("'s"));
-            format!(
-                " {} ",
-                Vec::from_iter(words.filter(|it| !it.is_empty())).join(" ")
-            )
-        };
-        let (names_kind, net) = (NAMED_GATE.is_match(net), spaced(net));
-        // A net that gives a phase and no kind could mean any gate of that phase.
-        let is_loose = !names_kind && net.contains(&spaced(&format!("phase {}", self.phase)));
-        is_loose
-            || [self.kind_as_written.clone(), self.kind.to_string()]
-                .iter()
-                .any(|kind| {
-                    !kind.is_empty() && net.contains(&spaced(&format!("{} {kind}", self.phase)))
-                })
+    /// Whether it counts as `Qc` only because nothing says that it is `Qs`.
+    pub(super) fn is_kind_assumed(&self) -> bool {
+        self.kind == GateKind::Qc && !CLOSED_KIND.is_match(&self.kind_as_written)
     }
+}
+
+/// A safety net's words, as they are searched for each gate of the protocol.
+struct Net {
+    words: String,
+    gives_kind: bool,
+}
+
+impl Net {
+    fn of(gate: &Gate) -> Option<Self> {
+        let written = gate.safety_net.as_ref()?;
+        Some(Self {
+            words: spaced(written),
+            gives_kind: NAMED_GATE.is_match(written),
+        })
+    }
+
+    fn names(&self, gate: &Gate) -> bool {
+        let holds =
+            |first: &str, second: &str| self.words.contains(&spaced(&format!("{first} {second}")));
+        let kinds = [&gate.kind_as_written, &gate.kind.to_string()];
+        // A net that gives a phase and no kind could mean any gate of that phase.
+        !self.gives_kind && holds("phase", &gate.phase)
+            || (kinds.iter()).any(|kind| !kind.is_empty() && holds(&gate.phase, kind))
+    }
+}
+
+/// In lower case, with a space on each side of every word.
+fn spaced(text: &str) -> String {
+    let text = text.to_lowercase().replace('−', "-");
+    let words = text.split(|c: char| c.is_whitespace() || ";,:()/`".contains(c));
+    let words = words.map(|it| it.trim_end_matches('.').trim_end_matches("'s"));
+    let words = Vec::from_iter(words.filter(|it| !it.is_empty()));
+    format!(" {} ", words.join(" "))
 }
 
 pub(super) fn read(
@@ -181,26 +203,20 @@ pub(super) fn read(
     }
     for index in 0..gates.len() {
         let gate = &gates[index];
-        let named = |it: &&Gate| {
-            it.id != gate.id
-                && gate
-                    .safety_net
-                    .as_ref()
-                    .is_some_and(|net| it.is_named_in(net))
-        };
+        let Some(net) = Net::of(gate) else { continue };
+        let named = |it: &&Gate| it.id != gate.id && net.names(it);
         gates[index].safety_net_gates =
             gates.iter().filter(named).map(|it| it.id.clone()).collect();
     }
     gates
 }
 
-pub(super) fn same_id(a: &str, b: &str) -> bool {
+fn same_id(a: &str, b: &str) -> bool {
     a.to_lowercase() == b.to_lowercase()
 }
 
 pub(super) fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    Vec::from_iter(words.filter(|it| !it.is_empty())).join(" ")
+    single_spaced(&text.replace(char::is_control, " "))
 }
 
 /// `None` where there is no section.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::constraint::{self, Constraint};
-use super::{Criterion, Prd, gate, read};
+use super::{Criterion, Prd, gate, page};
 use crate::decision::annex::{self, add_capped};
 use crate::finding::{CheckRun, Finding, Marker, Reason};
 use crate::policy::{Checked, Relative};
@@ -14,7 +14,7 @@ use crate::source::Source;
 use crate::wording::{excerpt, list};
 
 const FORM_CODES: [&str; 7] = [
-    read::UNREADABLE,
+    page::UNREADABLE,
     "duplicate_id",
     "bad_front_matter",
     "no_front_matter",
@@ -23,7 +23,17 @@ const FORM_CODES: [&str; 7] = [
     "unknown_relative",
 ];
 
+/// Its numbers are each set against the words before them, and against those of every constraint.
+/// It is a finding and no fault of form, so that a longer one that is already signed still runs.
+const MAX_CRITERION_BYTES: usize = 8 << 10;
+
 pub fn check(prd: &Prd, source: Option<&Source>) -> Checked {
+    if let Some(finding) = too_long(prd) {
+        return Checked {
+            findings: vec![finding],
+            ..Checked::default()
+        };
+    }
     let constraints = prd.constraints(source);
     let mut checked = Checked::default();
     let lost = constraints
@@ -73,6 +83,17 @@ pub fn check(prd: &Prd, source: Option<&Source>) -> Checked {
         ),
     ]);
     checked
+}
+
+fn too_long(prd: &Prd) -> Option<Finding> {
+    let is_long = |it: &&Criterion| it.wording().len() > MAX_CRITERION_BYTES;
+    let long = prd.criteria.iter().find(is_long)?;
+    let message = format!(
+        "This criterion is longer than the limit of {} KiB, so nothing was checked.",
+        MAX_CRITERION_BYTES >> 10
+    );
+    let finding = prd.place(Finding::error("limit_exceeded", message), long);
+    Some(finding.with_remedy("Split it, or end it with a blank line."))
 }
 
 fn described(it: &Criterion) -> Value {

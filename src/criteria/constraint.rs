@@ -6,10 +6,15 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::layout::{self, Role};
-use super::{Prd, Section, prose};
+use super::{Criterion, Prd, Section, prose};
 use crate::language::logic::ancestry;
 use crate::language::quantity::{self, Quantity};
 use crate::source::{Clause, Source, pattern};
+
+/// A lead-in is repeated with every item of its list, so only this much of its end is.
+const MAX_LEAD_BYTES: usize = 2_000;
+/// How many criteria all the ranges of a document may stand for. Later ones name only their ends.
+const MAX_RANGED: usize = 100_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Constraint {
@@ -111,9 +116,11 @@ pub fn sentences(source: &Source, clause: &Clause) -> Vec<Constraint> {
         return Vec::new();
     }
     let last_sentence = |it: &Clause| {
-        prose::sentences(&it.words)
+        let start = it.words.len().saturating_sub(MAX_LEAD_BYTES);
+        let end = &it.words[it.words.ceil_char_boundary(start)..];
+        prose::sentences(end)
             .pop()
-            .map(|range| it.words[range].to_owned())
+            .map(|range| end[range].to_owned())
     };
     let above = ancestry(source, clause).filter(|it| it.id != clause.id);
     let mut leads = Vec::from_iter(
@@ -132,9 +139,8 @@ pub fn sentences(source: &Source, clause: &Clause) -> Vec<Constraint> {
         let shift = |it: &std::ops::Range<usize>| {
             it.start.max(range.start) - range.start..it.end.min(range.end) - range.start
         };
-        let own = quantities
-            .iter()
-            .filter(|it| range.contains(&it.span.start));
+        let before = |at: usize| quantities.partition_point(|it| it.span.start < at);
+        let own = quantities[before(range.start)..before(range.end)].iter();
         let mut found = Constraint {
             text: clause.words[range.clone()].to_owned(),
             lead: (range.start == 0 && !leads.is_empty()).then(|| leads.join(" ")),
@@ -224,15 +230,15 @@ pub(super) fn listed(prd: &Prd) -> Vec<Constraint> {
     };
     let mut numbered: IndexMap<String, Constraint> = IndexMap::new();
     let mut plain = Vec::new();
+    let mut map = Map::new(&prd.criteria);
     for at in (0..lines.len()).filter(is_read) {
-        let is_item =
-            in_list[at] && ITEM.is_match(lines[at]) && !super::Criterion::opens(lines[at]);
+        let is_item = in_list[at] && ITEM.is_match(lines[at]) && !Criterion::opens(lines[at]);
         if !is_item && !LISTED.is_match(lines[at]) {
             continue;
         }
         let line = unwrapped(at);
         if let Some(found) = LISTED.captures(&line) {
-            let mut read = entry(prd, &found[2], at + 1, line.starts_with('|'));
+            let mut read = map.entry(&found[2], at + 1, line.starts_with('|'));
             read.id = format!("EX-{}", &found[1]);
             match numbered.get_mut(&read.id) {
                 // The list gives its words, and the coverage map its criteria.
@@ -250,7 +256,7 @@ pub(super) fn listed(prd: &Prd) -> Vec<Constraint> {
         {
             plain.push(Constraint {
                 id: format!("EX-{}", plain.len() + 1),
-                ..entry(prd, &item[1], at + 1, false)
+                ..map.entry(&item[1], at + 1, false)
             });
         }
     }
@@ -275,40 +281,59 @@ pub(super) fn listed(prd: &Prd) -> Vec<Constraint> {
     all
 }
 
-/// One line of a list or a coverage map, after its id.
-fn entry(prd: &Prd, rest: &str, line: usize, is_row: bool) -> Constraint {
-    let (words, mapping) = rest.split_at(MAPPING.find(rest).map_or(rest.len(), |it| it.start()));
-    let cell = words.split('|').map(str::trim).find(|it| !it.is_empty());
-    let words = if is_row {
-        cell.unwrap_or_default()
-    } else {
-        words.trim()
-    };
-    let words = words
-        .strip_prefix('(')
-        .and_then(|it| it.strip_suffix(')'))
-        .unwrap_or(words);
-    let (mut covered_by, mut previous) = (Vec::new(), None);
-    for named in NAMED.captures_iter(if is_row { rest } else { mapping }) {
-        let at = prd
-            .criteria
-            .iter()
-            .position(|it| it.id.eq_ignore_ascii_case(&named["id"]));
-        let from = previous.filter(|_| named.name("to").is_some()).or(at);
-        if let Some((from, at)) = from.zip(at) {
-            covered_by.extend(
-                prd.criteria[from.min(at)..=at]
-                    .iter()
-                    .map(|it| it.id.clone()),
-            );
+/// Reads which criteria the PRD names for its constraints.
+struct Map<'a> {
+    criteria: &'a [Criterion],
+    /// The first with each id, in capitals.
+    places: HashMap<String, usize>,
+    /// What is left of [`MAX_RANGED`].
+    room: usize,
+}
+
+impl<'a> Map<'a> {
+    fn new(criteria: &'a [Criterion]) -> Self {
+        let places = criteria.iter().enumerate().rev();
+        Self {
+            criteria,
+            places: places
+                .map(|(at, it)| (it.id.to_ascii_uppercase(), at))
+                .collect(),
+            room: MAX_RANGED,
         }
-        previous = at;
     }
-    // A map that names no real criterion is not mended by a guess.
-    Constraint {
-        line: Some(line),
-        covered_by,
-        mapped: !mapping.is_empty(),
-        ..Constraint::new(words)
+
+    /// One line of a list or a coverage map, after its id.
+    fn entry(&mut self, rest: &str, line: usize, is_row: bool) -> Constraint {
+        let (words, mapping) =
+            rest.split_at(MAPPING.find(rest).map_or(rest.len(), |it| it.start()));
+        let cell = words.split('|').map(str::trim).find(|it| !it.is_empty());
+        let words = if is_row {
+            cell.unwrap_or_default()
+        } else {
+            words.trim()
+        };
+        let words = words
+            .strip_prefix('(')
+            .and_then(|it| it.strip_suffix(')'))
+            .unwrap_or(words);
+        let (mut covered_by, mut previous) = (Vec::new(), None::<usize>);
+        for named in NAMED.captures_iter(if is_row { rest } else { mapping }) {
+            let at = self.places.get(&named["id"].to_ascii_uppercase()).copied();
+            if let Some(at) = at {
+                let from =
+                    previous.filter(|from| named.name("to").is_some() && at <= from + self.room);
+                let run = &self.criteria[from.map_or(at, |from| from.min(at))..=at];
+                self.room -= run.len() - 1;
+                covered_by.extend(run.iter().map(|it| it.id.clone()));
+            }
+            previous = at;
+        }
+        // A map that names no real criterion is not mended by a guess.
+        Constraint {
+            line: Some(line),
+            covered_by,
+            mapped: !mapping.is_empty(),
+            ..Constraint::new(words)
+        }
     }
 }

@@ -24,6 +24,7 @@ struct Reading<'a> {
     stems: usize,
     quantities: Vec<Quantity>,
     denies: bool,
+    prohibits: bool,
     /// Whether a bound in it may be one that it rules out.
     turns_bounds: bool,
     vague: Option<String>,
@@ -41,6 +42,7 @@ pub fn of(prd: &Prd, source: Option<&Source>) -> Vec<Constraint> {
             stems: stems.len(),
             quantities,
             denies: criterion.anti || prose::denies(&criterion.text),
+            prohibits: prose::prohibits(&criterion.text),
             vague: prose::vague_amount(&criterion.text),
         });
         for stem in stems {
@@ -112,7 +114,7 @@ fn match_by_wording(constraint: &mut Constraint, stems: usize, near: &[(&Reading
                 let agrees = if prohibits {
                     reading.denies
                 } else {
-                    denies || !prose::prohibits(&reading.criterion.text)
+                    denies || !reading.prohibits
                 };
                 agrees && *shared >= stems.min(2) && *shared * 5 >= stems * 3 && *shared == best
             }
@@ -189,12 +191,12 @@ fn loss(constraint: &Constraint, criteria: &[&Reading]) -> Option<Loss> {
 
 /// The "not" of "not more than 15" is part of the bound already, and must not count twice.
 fn denies_beyond(text: &str, quantities: &[Quantity]) -> bool {
-    let is_free = |at: &usize| quantities.iter().all(|it| !it.phrase.contains(at));
-    prose::denies(&String::from_iter(
-        text.char_indices()
-            .filter(|it| is_free(&it.0))
-            .map(|it| it.1),
-    ))
+    let mut is_free = vec![true; text.len()];
+    for it in quantities {
+        is_free[it.phrase.clone()].fill(false);
+    }
+    let free = text.char_indices().filter(|it| is_free[it.0]);
+    prose::denies(&String::from_iter(free.map(|it| it.1)))
 }
 
 fn turns_bounds(constraint: &Constraint) -> bool {

@@ -3,6 +3,9 @@
 
 use super::{Effort, PROGRESS_KEYS, Prd, layout, read};
 use crate::files::Files;
+use crate::source::pattern;
+
+pattern!(TICK, r"^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[xX]\]");
 
 /// Both sets of files, with the PRD in each reduced to its goalposts and under one name.
 pub fn of(frozen: &Files, candidate: &Files) -> (Files, Files) {
@@ -55,7 +58,7 @@ pub(super) fn written(prd: &Prd, signed: &Prd) -> String {
             kept.push(format!("- [ ] {}: {}", criterion.id, criterion.wording()));
             at = criterion.last_line;
         } else if !progress[at - 1] && !line.trim().is_empty() {
-            kept.push(read::unticked(line.trim_end()));
+            kept.push(TICK.replace(line.trim_end(), "$1[ ]").into_owned());
         }
     }
     // Another reader might make something of what this one could not, even in the log.

@@ -3,6 +3,7 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::source::pattern;
+use crate::wording::single_spaced;
 
 /// A heading and all that stands under it, lower headings included.
 #[derive(Debug, Clone, PartialEq)]
@@ -90,7 +91,7 @@ pub fn read(lines: &[&str], skipped: usize) -> (Vec<Role>, Vec<Section>) {
                 let title =
                     lines[first].trim_matches(|c: char| c.is_whitespace() || "#*".contains(c));
                 sections.push(Section {
-                    title: Vec::from_iter(title.split_whitespace()).join(" "),
+                    title: single_spaced(title),
                     level: level as usize,
                     line: first + 1,
                     last_line: lines.len(),

@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Bound;
 use std::sync::Arc;
 
+use crate::wording::single_spaced;
+
 /// What is known of a value before it is computed. Every type admits null.
 /// It displays as a phrase for messages: "a number", "text".
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -207,8 +209,4 @@ fn plain_character(character: char) -> char {
 
 fn plain_spelling(name: &str) -> String {
     single_spaced(name).chars().map(plain_character).collect()
-}
-
-pub(super) fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

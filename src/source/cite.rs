@@ -146,17 +146,11 @@ impl Source {
         match self.spelled(&typed, bare).as_slice() {
             [only] => Ok(*only),
             [] => Err(error(
-                format!(
-                    "The source has no clause “{}”.",
-                    excerpt(&markup::squeeze(&typed))
-                ),
+                format!("The source has no clause “{}”.", excerpt(&typed)),
                 format!("The nearest ids are {}.", self.list(self.nearest(bare))),
             )),
             several => Err(error(
-                format!(
-                    "“{}” could mean more than one clause.",
-                    excerpt(&markup::squeeze(&typed))
-                ),
+                format!("“{}” could mean more than one clause.", excerpt(&typed)),
                 format!(
                     "Use one of these ids: {}.",
                     self.list(several.iter().copied())

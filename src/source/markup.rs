@@ -2,6 +2,8 @@
 
 use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
+use crate::wording::single_spaced;
+
 // Anything else in angle brackets, such as `<name of employee>`, is part of the text.
 pattern!(
     HTML_TAG,
@@ -17,8 +19,7 @@ pub fn is_invisible(c: char) -> bool {
 
 /// Trims the text and makes each run of white space one space.
 pub fn squeeze(text: &str) -> String {
-    let visible = text.replace(is_invisible, "");
-    visible.split_whitespace().collect::<Vec<_>>().join(" ")
+    single_spaced(&text.replace(is_invisible, ""))
 }
 
 /// The text as a reader of the rendered page would see it, squeezed.

@@ -43,6 +43,8 @@ mod model_drafting;
 mod open_facts;
 mod openapi;
 mod operations;
+mod ordinary_files;
+mod parsers;
 mod readme;
 mod release;
 mod requests;

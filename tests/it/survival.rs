@@ -1,11 +1,13 @@
-//! Nothing is lost under faults: kills, outages, a full disk, overload, altered files, and
-//! servers that race.
+//! Nothing is lost under faults: kills, outages, a full disk, overload, input past a limit,
+//! altered files, and servers that race.
 //!
 //! `COUNTERSIGN_TEST_SURVIVAL=full` makes each run far longer than CI has time for.
 
 mod altered;
 mod jobs;
 mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
 mod load;
 #[cfg(target_os = "linux")]
 mod outages;

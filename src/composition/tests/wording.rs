@@ -151,3 +151,17 @@ fn layouts_and_line_ends_give_the_same_skill() {
         assert_eq!(refusal(&files).code, "bad_catalogue");
     }
 }
+
+#[test]
+fn a_gate_of_no_known_kind_is_not_elided_in_silence() {
+    for (kind, is_assumed) in [("Qc", false), ("Qx", true)] {
+        let mut files = draft("chain: alpha\naccess: [{gate: alpha/0/open, basis: system_state}]");
+        let gates = GATES.replacen("Qc", kind, 1);
+        files.insert("alpha/SKILL.md".into(), skill_with(&gates));
+        let composed = Composition::compile(&files).unwrap();
+        assert_eq!(composed.totals().elided, 1);
+        let findings = composed.check(None).findings;
+        let found = findings.iter().any(|it| it.code == "gate_kind_assumed");
+        assert_eq!(found, is_assumed, "{kind}");
+    }
+}

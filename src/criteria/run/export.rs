@@ -10,7 +10,7 @@ use crate::criteria::Prd;
 use crate::party::Party;
 use crate::source::pattern;
 use crate::time::Time;
-use crate::wording::{cut, list};
+use crate::wording::{cut, list, single_spaced};
 
 /// The whole text stays with the run.
 const QUOTED_BYTES: usize = 400;
@@ -153,8 +153,7 @@ fn write_log(prd: &Prd, lines: &mut Vec<String>, history: &[Iteration]) {
 
 /// A reporter's words, made unable to pass for a criterion, a heading or markup.
 fn quoted(text: &str) -> String {
-    let line = Vec::from_iter(text.split_whitespace()).join(" ");
-    let line = cut(&line, QUOTED_BYTES).replace(char::is_control, "");
+    let line = cut(&single_spaced(text), QUOTED_BYTES).replace(char::is_control, "");
     line.replace('[', "(")
         .replace(']', ")")
         .replace('|', "¦")

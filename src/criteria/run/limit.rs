@@ -83,12 +83,29 @@ fn spaced(text: &str) -> String {
     JOINED_UNIT.replace_all(text, "$1 $2").replace('`', "")
 }
 
+/// Those in its own words, and then those in the items under it.
 fn limits(criterion: &Criterion) -> Vec<Limit> {
-    let text = spaced(&criterion.text);
+    let mut limits = limits_in(&criterion.text, criterion.anti);
+    let is_denied = criterion.anti || NEGATION.is_match(&criterion.text);
+    for item in &criterion.details {
+        let mut own = limits_in(item, false);
+        // Under "no page does any of these", an item may be what must not happen. A ceiling never is.
+        if is_denied && !NEGATION.is_match(item) {
+            for limit in own.iter_mut().filter(|it| !it.is_ceiling()) {
+                limit.ends.clear();
+            }
+        }
+        limits.append(&mut own);
+    }
+    limits
+}
+
+fn limits_in(text: &str, anti: bool) -> Vec<Limit> {
+    let text = spaced(text);
     let text: &str = &TRAILING_MAX.replace_all(&text, "at most $1 $2");
     let quantities = quantity::read(text);
     let groups = quantities.chunk_by(|_, next| next.closes_range);
-    let mut limits = Vec::from_iter(groups.filter_map(|ends| limit(text, ends, criterion.anti)));
+    let mut limits = Vec::from_iter(groups.filter_map(|ends| limit(text, ends, anti)));
     // "Under 1% over 24 hours" says for how long it is measured.
     let is_period =
         |it: &Limit| it.words.starts_with("over ") && it.unit.dimension() == Some(Dimension::Time);
@@ -216,6 +233,12 @@ pub fn compare(criterion: &Criterion, actual: Option<&Value>) -> Result<Vec<Meas
 }
 
 impl Limit {
+    /// "At most 15".
+    fn is_ceiling(&self) -> bool {
+        matches!(self.ends[..], [(bound, _)] if bound.side == Side::Upper && bound.inclusive)
+            && !self.words.starts_with("within")
+    }
+
     fn measure(&self, value: &Value) -> Result<Measured, String> {
         let (given, words) = (written(value), &self.words);
         let shown = excerpt(&given);

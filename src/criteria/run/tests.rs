@@ -115,6 +115,8 @@ fn actual_is_set_against_the_bound() {
     let most = "ISC-C1: A page shows at most 15 results";
     let fast = "ISC-C1: Search answers in under 200ms";
     let both = "ISC-C1: Search answers within 2 seconds with at least 100 users";
+    let itemised = "ISC-C1: Results are paged\n  - a page shows at most 15 results";
+    let denied = "ISC-A1: No search does any of these\n  - take more than 2 seconds";
     let cases = [
         (most, json!(15), "passes"),
         (most, json!(16), "fails"),
@@ -131,6 +133,10 @@ fn actual_is_set_against_the_bound() {
         (both, json!([2, 100]), "passes"),
         (both, json!(["1900ms", 99]), "fails"),
         (both, json!(2), "refused"),
+        (itemised, json!(15), "passes"),
+        (itemised, json!(16), "fails"),
+        (itemised, json!(null), "refused"),
+        (denied, json!(9), "not compared"),
         (
             "ISC-C1: No search and filter request takes more than 2 seconds",
             json!(9),

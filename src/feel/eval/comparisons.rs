@@ -28,9 +28,13 @@ impl Evaluator<'_> {
     pub(super) fn membership(&mut self, subject: &Expr, tests: &[Test]) -> Evaluated {
         let value = self.evaluate(subject)?;
         self.spend(tests.len())?;
-        let outcomes = tests
-            .iter()
-            .map(|test| self.passes(Side::of(subject, &value), test));
+        let outcomes = tests.iter().map(|test| {
+            // Unlike a cell's, these constants may be read on every turn of a loop.
+            if let Test::Compare(_, Operand::Constant(constant)) = test {
+                self.weigh(constant)?;
+            }
+            self.passes(Side::of(subject, &value), test)
+        });
         combine(true, outcomes).map(Value::from)
     }
 

@@ -6,8 +6,8 @@ use super::names::Frame;
 use super::{Parsed, Parser};
 use crate::feel::ast::{Binding, Expr, ExprKind, LoopKind};
 use crate::feel::limits::MAX_LOOP_VARIABLES;
-use crate::feel::types::single_spaced;
 use crate::feel::{Scope, SyntaxError, Type};
+use crate::wording::single_spaced;
 
 impl Parser<'_> {
     /// Items divided by commas, and the bracket that closes them.

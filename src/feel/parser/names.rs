@@ -6,8 +6,9 @@ use super::literals::number_length;
 use super::{Parsed, Parser, leading, mistakes, skip_space};
 use crate::feel::ast::{Expr, ExprKind, LoopKind};
 use crate::feel::check::{list_of, wrappers};
-use crate::feel::types::{is_word_character, single_spaced};
+use crate::feel::types::is_word_character;
 use crate::feel::{Scope, SyntaxError, Type, Value, functions, temporal};
+use crate::wording::single_spaced;
 
 /// Words that end a name that is not known in advance. The capitals are here so that
 /// `a AND b` is refused, not read as one name.
