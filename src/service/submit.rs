@@ -13,8 +13,10 @@ use super::{Error, Result, Service, events, repeat, text};
 use crate::amendment::Amendment;
 use crate::event::Happening;
 use crate::files::Files;
+use crate::finding::Finding;
 use crate::kind::Kind;
 use crate::party::{Party, Scope};
+use crate::policy::Relative;
 use crate::provenance::{self, Declared, Earlier, Origin, Pin};
 use crate::report::{Background, Report};
 use crate::review::anchor::{Continuation, Places};
@@ -151,17 +153,10 @@ impl Service {
         let mut report = self
             .compute(move || Report::new(kind, &*policy, pinned.as_deref(), background))
             .await?;
-        for relative in compiled.policy.relatives() {
-            if !self
-                .store
-                .read()
-                .await?
-                .has_draft_called(kind, &relative.name)
-                .await?
-            {
-                report.findings.push(relative.if_absent);
-            }
-        }
+        let relatives = compiled.policy.relatives();
+        report
+            .findings
+            .extend(self.warn_of_absent(kind, relatives).await?);
         report.findings.sort_by_key(|finding| finding.severity);
         let revision = Revision {
             number: earlier.last().map_or(1, |base| base.number + 1),
@@ -180,6 +175,19 @@ impl Service {
             revision,
             report,
         })
+    }
+
+    async fn warn_of_absent(
+        &self,
+        kind: Kind,
+        mut relatives: Vec<Relative>,
+    ) -> Result<Vec<Finding>> {
+        if !relatives.is_empty() {
+            let names: Vec<String> = relatives.iter().map(|it| it.name.clone()).collect();
+            let absent = self.store.read().await?.absent_drafts(kind, names).await?;
+            relatives.retain(|it| absent.contains(&it.name));
+        }
+        Ok(relatives.into_iter().map(|it| it.if_absent).collect())
     }
 
     /// Promise 4: an agent's claim of a review is refused, ahead of any other fault.

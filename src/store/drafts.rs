@@ -1,5 +1,8 @@
 //! Drafts and their revisions. No statement here changes a revision or its files.
 
+use std::collections::HashSet;
+
+use serde::Deserialize;
 use sqlx::FromRow;
 
 use super::{Conn, Json, Result, Tx, sql};
@@ -72,6 +75,15 @@ pub struct DraftFilter {
     pub kind: Option<Kind>,
 }
 
+/// A stored [`Report`], read for its alias alone.
+#[derive(Deserialize)]
+struct Aliased {
+    alias: Option<String>,
+}
+
+/// A report can be large, so few are held at once.
+const REPORTS_PER_READ: i64 = 50;
+
 macro_rules! revision_columns {
     () => {
         "number, digest, origin, submitted_by, answerable, message, submitted_at"
@@ -120,25 +132,46 @@ impl Conn {
 
     /// Whether a draft of this kind has this name, or its latest revision has it as an alias.
     pub async fn has_draft_called(&mut self, kind: Kind, name: &str) -> Result<bool> {
-        if self
-            .find_draft(name)
-            .await?
-            .is_some_and(|it| it.kind == kind)
-        {
-            return Ok(true);
+        let absent = self.absent_drafts(kind, vec![name.to_owned()]).await?;
+        Ok(absent.is_empty())
+    }
+
+    /// Those of the names that no draft of this kind has, as its name or as its latest revision's alias.
+    pub async fn absent_drafts(
+        &mut self,
+        kind: Kind,
+        names: Vec<String>,
+    ) -> Result<HashSet<String>> {
+        let mut absent = HashSet::new();
+        for name in names {
+            let named = self.find_draft(&name).await?;
+            if named.is_none_or(|it| it.kind != kind) {
+                absent.insert(name);
+            }
         }
-        let likely: Vec<Json<Report>> = sql(
-            "SELECT report FROM revisions JOIN drafts ON drafts.id = draft_id AND number = latest
-             WHERE kind = $1 AND LOWER(report) LIKE LOWER($2) ESCAPE '!'",
-        )
-        .bind(kind.to_string())
-        .bind(like_pattern(&format!(
-            "\"alias\":{}",
-            serde_json::json!(name)
-        )))
-        .column(self)
-        .await?;
-        Ok(likely.iter().any(|it| it.0.alias.as_deref() == Some(name)))
+        // A revision's alias is only in its report, so one pass over those serves every name.
+        let mut after = 0_i64;
+        while !absent.is_empty() {
+            let reports: Vec<(i64, Json<Aliased>)> = sql(
+                "SELECT drafts.id, report FROM revisions JOIN drafts ON drafts.id = draft_id AND number = latest
+                 WHERE kind = $1 AND drafts.id > $2 ORDER BY drafts.id LIMIT $3",
+            )
+            .bind(kind)
+            .bind(after)
+            .bind(REPORTS_PER_READ)
+            .all(self)
+            .await?;
+            if reports.is_empty() {
+                break;
+            }
+            for (id, Json(report)) in reports {
+                after = id;
+                if let Some(alias) = report.alias {
+                    absent.remove(&alias);
+                }
+            }
+        }
+        Ok(absent)
     }
 
     /// Most recently changed first.

@@ -11,6 +11,7 @@ on_both_databases!(
     workers_never_share_a_criterion,
     a_person_pauses_stops_and_judges,
     a_parent_follows_its_children,
+    only_a_child_that_no_name_or_id_matches_is_warned_of,
     a_revision_keeps_only_the_results_of_unchanged_criteria,
 );
 
@@ -284,6 +285,27 @@ async fn a_person_pauses_stops_and_judges(app: TestApp) {
             .assert_says("main", "Sooner: Page <b>on</b> the server");
     }
     assert_all_replay(&agent, "search").await;
+}
+
+async fn only_a_child_that_no_name_or_id_matches_is_warned_of(app: TestApp) {
+    let agent = app.agent("builder");
+    submit(&agent, "search", PRD, None).await;
+    submit(
+        &agent,
+        "labels",
+        &PRD.replace("PRD-search", "PRD-Étiquettes"),
+        None,
+    )
+    .await;
+    let children = "[search, PRD-search, PRD-Étiquettes, PRD-absent]";
+    let text = PRD.replace("PRD-search", "PRD-top").replace("[]", children);
+    let draft = submit(&agent, "top", &text, None).await;
+    let findings = draft["findings"].as_array().unwrap().iter();
+    let warned = findings.filter(|it| it["code"] == "unknown_relative");
+    assert_eq!(
+        Value::from_iter(warned.map(|it| it["message"].clone())),
+        json!(["The child PRD “PRD-absent” does not exist."])
+    );
 }
 
 async fn a_parent_follows_its_children(app: TestApp) {
