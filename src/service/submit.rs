@@ -265,9 +265,13 @@ impl Service {
             .report(standing.draft.id, standing.latest.number)
             .await?
             .cited;
-        let amendment = self
-            .compute(move || Amendment::between(&before, &after))
-            .await?;
+        // A document that came with this submission is not stored yet, so it cannot be loaded.
+        let amendment = if next.document.is_some() {
+            self.compute(move || Arc::new(Amendment::between(&before, &after)))
+                .await?
+        } else {
+            self.load_amendment(old, new).await?
+        };
         let findings = &mut next.report.findings;
         findings.splice(0..0, amendment.stale_citations(&cited, &next.report.cited));
         findings.sort_by_key(|finding| finding.severity);
