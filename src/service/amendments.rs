@@ -1,5 +1,6 @@
 //! New versions of sources: what changed, which drafts it touches, and moving a draft onto one.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -25,6 +26,9 @@ pub struct SourceUpdate {
     /// The changes that bear on what the revision cites. Renumbering alone does not.
     pub affecting: Vec<ClauseChange>,
 }
+
+/// The newest version of each pinned source, by its hash, as one request has found them.
+type Newest = HashMap<String, Option<SourceVersion>>;
 
 fn size(changes: &[ClauseChange]) -> usize {
     let sides = changes
@@ -78,13 +82,14 @@ impl Service {
     ) -> Result<Vec<Arc<SourceUpdate>>> {
         caller.require(Scope::Read)?;
         let (draft, latest) = self.find_revision(name, None).await?;
-        let mut updates = Vec::from_iter(self.source_update(&draft, &latest).await?);
+        let mut known = Newest::new();
+        let mut updates = Vec::from_iter(self.source_update(&draft, &latest, &mut known).await?);
         if draft
             .in_force
             .is_some_and(|in_force| in_force != draft.latest)
         {
             let (_, in_force) = self.find_revision(name, draft.in_force).await?;
-            updates.extend(self.source_update(&draft, &in_force).await?);
+            updates.extend(self.source_update(&draft, &in_force, &mut known).await?);
         }
         Ok(updates)
     }
@@ -102,10 +107,10 @@ impl Service {
             .await?
             .in_force_on_older_sources(source_name)
             .await?;
-        let mut updates = Vec::new();
+        let (mut updates, mut known) = (Vec::new(), Newest::new());
         for candidate in candidates {
             match self
-                .source_update(&candidate.draft, &candidate.revision)
+                .source_update(&candidate.draft, &candidate.revision, &mut known)
                 .await
             {
                 // An altered source is reported on its own draft's page.
@@ -120,18 +125,17 @@ impl Service {
         &self,
         draft: &Draft,
         revision: &Revision,
+        known: &mut Newest,
     ) -> Result<Option<Arc<SourceUpdate>>> {
         let Some(pinned) = &revision.origin.source_sha256 else {
             return Ok(None);
         };
-        let Some(newest) = self
-            .store
-            .read()
-            .await?
-            .newest_version(pinned)
-            .await?
-            .filter(|newest| newest.sha256 != *pinned)
-        else {
+        let newest = match known.get(pinned).cloned() {
+            Some(newest) => newest,
+            None => self.store.read().await?.newest_version(pinned).await?,
+        };
+        known.insert(pinned.clone(), newest.clone());
+        let Some(newest) = newest.filter(|newest| newest.sha256 != *pinned) else {
             return Ok(None);
         };
         let key = format!("{}/{}/{}", draft.name, revision.number, newest.id);
