@@ -5,6 +5,7 @@ use serde_json::json;
 use super::caller::Person;
 use super::reviews::require_under_review;
 use super::standing::{self, Standing};
+use super::tokens::TokenState;
 use super::{Error, Result, Service, events, text};
 use crate::event::Happening;
 use crate::party::{Party, Role, Scope};
@@ -30,7 +31,8 @@ async fn candidates(conn: &mut Conn) -> Result<Vec<Party>> {
         .iter()
         .filter(|account| account.role >= Role::Reviewer && !account.disabled);
     let mut agents: Vec<String> = (conn.list_tokens().await?.into_iter())
-        .filter(|token| token.revoked_at.is_none() && token.scopes.contains(&Scope::Review))
+        .filter(|token| token.scopes.contains(&Scope::Review))
+        .filter(|token| TokenState::of(token, &accounts) == TokenState::Working)
         .map(|token| token.name)
         .collect();
     agents.sort();

@@ -24,6 +24,7 @@ use crate::support::{Agent, Page, Person, Reply, TestApp};
 
 on_both_databases!(
     a_token_stops_when_it_expires_or_is_revoked,
+    an_agent_whose_token_has_stopped_is_not_offered_for_a_panel,
     metrics_need_a_token_and_pass_promtool,
     a_server_that_is_told_to_stop_finishes_what_it_began,
 );
@@ -82,6 +83,25 @@ async fn metrics(agent: &Agent) -> String {
         .await
         .expect(200)
         .html
+}
+
+async fn an_agent_whose_token_has_stopped_is_not_offered_for_a_panel(app: TestApp) {
+    let owner = app.person("owner", "reviewer").await;
+    app.add_person("leaver", "viewer");
+    app.agent("drafter").submit_fees().await;
+    app.agent("lapsed");
+    app.agent_with("orphan", &["--owner", "leaver"]);
+    for change in [
+        "UPDATE tokens SET expires_at = '2001-01-01T00:00:00.000000Z' WHERE name = 'lapsed'",
+        "UPDATE people SET disabled = TRUE WHERE name = 'leaver'",
+    ] {
+        app.database.execute(change).await;
+    }
+    let page = owner.get("/drafts/fees/panel").await;
+    assert_eq!(
+        page.attributes("#panel input", "value"),
+        ["person:owner", "agent:drafter"]
+    );
 }
 
 async fn a_token_stops_when_it_expires_or_is_revoked(app: TestApp) {
