@@ -314,9 +314,8 @@ impl Service {
         caller.require(Scope::Read)?;
         let mut conn = self.store.read().await?;
         let draft = drafts::find(&mut conn, name).await?;
-        let cursor = paging.cursor.as_deref().filter(|it| !it.is_empty());
         let batches = conn
-            .list_batches(draft.id, cursor, paging.rows_to_fetch())
+            .list_batches(draft.id, paging.key(), paging.rows_to_fetch())
             .await?;
         Ok(paging.page(batches, |batch| batch.id.clone()))
     }

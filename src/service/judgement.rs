@@ -65,7 +65,7 @@ impl Service {
                 self.store
                     .read()
                     .await?
-                    .awaiting_runs(paging.cursor.as_deref(), paging.rows_to_fetch())
+                    .awaiting_runs(paging.key(), paging.rows_to_fetch())
                     .await?
             }
         };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::caller::Caller;
-use super::{Error, Result, Service};
+use super::{Error, Result, Service, secret};
 use crate::evidence::key::{PrivateKey, PublicKey};
 use crate::party::{Party, Scope};
 use crate::store::Tx;
@@ -130,9 +130,7 @@ impl Service {
     }
 
     async fn add_key(&self, tx: &mut Tx, by: &Party) -> Result<PublicKey> {
-        let mut seed = [0; 32];
-        getrandom::fill(&mut seed).map_err(Error::internal)?;
-        let key = PrivateKey::from_seed(&seed);
+        let key = PrivateKey::from_seed(&secret::random_key()?);
         let (public, folder) = (key.public(), self.key_folder()?.to_owned());
         let saved = tokio::task::spawn_blocking(move || {
             let message = "A signing key cannot be saved on this server. An admin must give it a folder that it can write to, with --keys.";

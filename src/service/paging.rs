@@ -34,9 +34,14 @@ impl Paging {
         self.size() + 1
     }
 
+    /// The cursor of a list that is keyed by text, or `None` on the first page.
+    pub(super) fn key(&self) -> Option<&str> {
+        self.cursor.as_deref().filter(|cursor| !cursor.is_empty())
+    }
+
     /// The cursor of a list that is keyed by number, or `start` on the first page.
     pub(super) fn number(&self, start: i64) -> Result<i64> {
-        let Some(cursor) = self.cursor.as_deref().filter(|cursor| !cursor.is_empty()) else {
+        let Some(cursor) = self.key() else {
             return Ok(start);
         };
         let number = cursor.parse::<u32>().map(i64::from);

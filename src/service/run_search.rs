@@ -182,7 +182,7 @@ impl Service {
         paging: &Paging,
     ) -> Result<Page<RunSummary>> {
         let sieve = self.sieve(caller, search).await?;
-        let before = paging.cursor.clone().filter(|cursor| !cursor.is_empty());
+        let before = paging.key().map(str::to_owned);
         let most = paging.rows_to_fetch() as usize - 1;
         let page = self.sift(&sieve, false, before, most).await?;
         Ok(page.map(|row| row.summary))

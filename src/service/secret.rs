@@ -9,11 +9,15 @@ use crate::files::sha256;
 
 const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 8..=1024;
 
-/// 256 random bits, as text.
-pub fn generate() -> Result<String> {
+pub fn random_key() -> Result<[u8; 32]> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(Error::internal)?;
-    Ok(hex::encode(bytes))
+    Ok(bytes)
+}
+
+/// 256 random bits, as text.
+pub fn generate() -> Result<String> {
+    Ok(hex::encode(random_key()?))
 }
 
 /// What is stored of a generated secret. It cannot be guessed, so a fast hash is enough.

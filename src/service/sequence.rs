@@ -231,7 +231,7 @@ impl Service {
         if let Some(name) = draft {
             drafts::find(&mut conn, name).await?;
         }
-        let cursor = paging.cursor.as_deref().filter(|cursor| !cursor.is_empty());
+        let cursor = paging.key();
         let lessons = conn
             .list_lessons(draft.unwrap_or_default(), cursor, paging.rows_to_fetch())
             .await?;

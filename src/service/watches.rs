@@ -99,8 +99,7 @@ async fn require_manager(conn: &mut Conn, caller: &Caller) -> Result<()> {
 }
 
 fn new_secret() -> Result<Secret> {
-    let key = hex::decode(secret::generate()?).map_err(Error::internal)?;
-    Ok(signature::secret_from(&key))
+    Ok(signature::secret_from(&secret::random_key()?))
 }
 
 async fn audit(

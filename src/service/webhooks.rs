@@ -10,7 +10,7 @@ pub(super) use send::{queue, record_failure};
 
 use super::caller::Caller;
 use super::paging::{Page, Paging};
-use super::{Error, Result, Service, events, jobs, text};
+use super::{Error, Result, Service, events, jobs, secret, text};
 use crate::event::address::Allowed;
 use crate::event::{Event, signature};
 use crate::party::Party;
@@ -32,9 +32,7 @@ async fn allowed(conn: &mut Conn) -> Result<Allowed> {
 }
 
 fn new_secret() -> Result<String> {
-    let mut key = [0; 32];
-    getrandom::fill(&mut key).map_err(Error::internal)?;
-    Ok(signature::secret(&key))
+    Ok(signature::secret(&secret::random_key()?))
 }
 
 /// An address that is plainly internal is refused here as a courtesy. The test that counts is made
@@ -147,7 +145,7 @@ impl Service {
         let mut conn = self.store.read().await?;
         let destination = find(&mut conn, id).await?;
         let log = conn
-            .list_outgoing(id, paging.cursor.as_deref(), paging.rows_to_fetch())
+            .list_outgoing(id, paging.key(), paging.rows_to_fetch())
             .await?;
         Ok((destination, paging.page(log, |it| it.id.clone())))
     }
