@@ -128,7 +128,7 @@ fn cell(text: &str, scope: &Scope, column: &Type, fact: &str, facts: &Context) {
 }
 
 fn clauses(text: &str) {
-    let split = |text: &str| Source::split(text.to_owned()).ok();
+    let split = |text: &str| Source::split(text.into()).ok();
     let source = split(text);
     if let Some(saved) = on_windows(text) {
         let outline = |source: &Source| {
@@ -257,7 +257,7 @@ fn criteria(text: &str) {
         end = it.last_line;
     }
     assert!(end <= lines);
-    let source = Source::split(source.to_owned()).ok();
+    let source = Source::split(source.into()).ok();
     let findings = prd.check(source.as_ref()).findings;
     assert_placed(&findings, lines);
     let is_unique = findings.iter().all(|it| it.code != "duplicate_id");
