@@ -7,6 +7,7 @@ pub mod audit;
 pub mod backup;
 pub mod batches;
 pub mod bundle;
+mod caches;
 pub mod caller;
 mod check;
 pub mod compare;
@@ -90,7 +91,7 @@ impl WorkQueue {
 #[derive(Clone)]
 pub struct Service {
     store: Store,
-    caches: Arc<content::Caches>,
+    caches: Arc<caches::Caches>,
     /// Checks and password hashing queue here, so that they leave room for runs.
     heavy_work: Arc<WorkQueue>,
     /// A run that finds its revision not yet compiled must not wait behind those.

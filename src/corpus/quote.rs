@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::CorpusError;
 use crate::source::Source;
+use crate::wording::single_spaced;
 
 /// Words that occur exactly once in a document.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -57,7 +58,7 @@ impl<'a> Finder<'a> {
     }
 
     pub(super) fn locate(&self, quote: &mut Quote) -> Result<(), CorpusError> {
-        let words = quote.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = single_spaced(&quote.text);
         let Some(start) = self.folded.find(&words).filter(|_| !words.is_empty()) else {
             return Err(CorpusError::QuoteMissing(words));
         };

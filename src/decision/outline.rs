@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Decision, Domain, Node, NodeKind, OutputCell, Rule, Shape, Table};
 use crate::policy::RulePlace;
+use crate::wording::single_spaced;
 
 /// All that decides an outcome. Drafts with equal outlines behave alike.
 pub(super) fn logic(decision: &Decision) -> Json {
@@ -155,20 +156,16 @@ fn rule_text(table: &Table, rule: &Rule) -> String {
 
 fn row_text(table: &Table, then: &[OutputCell]) -> String {
     let cells = table.outputs.iter().zip(then);
-    let cells =
-        cells.map(|(output, cell)| format!("{}: {}", output.name, one_line(&cell.to_string())));
+    let cells = cells
+        .map(|(output, cell)| format!("{}: {}", output.name, single_spaced(&cell.to_string())));
     Vec::from_iter(cells).join("; ")
 }
 
 fn node_text(decision: &Decision, node: &Node) -> String {
     match &node.kind {
-        NodeKind::Edge { agent, .. } => format!("from the agent {}", one_line(agent)),
+        NodeKind::Edge { agent, .. } => format!("from the agent {}", single_spaced(agent)),
         NodeKind::Decision { table, .. } => format!("the table {}", decision.tables[*table].id),
-        NodeKind::Expression(expression) => one_line(expression.text()),
-        NodeKind::Todo { fact, .. } => format!("TODO {}", one_line(fact)),
+        NodeKind::Expression(expression) => single_spaced(expression.text()),
+        NodeKind::Todo { fact, .. } => format!("TODO {}", single_spaced(fact)),
     }
-}
-
-fn one_line(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
 }

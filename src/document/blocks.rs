@@ -1,6 +1,7 @@
 //! What every format's reader finds, and how that is written as Markdown.
 
 use crate::source::pattern;
+use crate::wording::single_spaced;
 
 /// Spaces for one level of nesting.
 pub const LEVEL: usize = 4;
@@ -171,11 +172,7 @@ fn words(blocks: &[Block]) -> String {
         Block::Typed(text) => text.clone(),
         Block::Table(table) => table.rows.concat().join(" "),
     });
-    squeeze(&Vec::from_iter(words).join(" "))
-}
-
-fn squeeze(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
+    single_spaced(&Vec::from_iter(words).join(" "))
 }
 
 pub fn write(blocks: &[Block]) -> String {
@@ -259,7 +256,9 @@ fn escape(text: &str) -> String {
         let (mark, rest) = found[0].split_at(1);
         format!("&#{};{rest}", mark.as_bytes()[0])
     };
-    MARKUP.replace_all(&squeeze(text), entity).into_owned()
+    MARKUP
+        .replace_all(&single_spaced(text), entity)
+        .into_owned()
 }
 
 /// Text with line breaks in it, as one paragraph or as one for each line that opens with a label.

@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use super::next;
 use super::paging::{self, onward};
-use super::tool::{Context, Tool, compact, joined};
+use super::tool::{Context, Tool, compact, given, joined};
 use crate::finding::Severity;
 use crate::kind::Kind;
 use crate::policy::Behaviour;
@@ -185,7 +185,7 @@ impl Tool for ReadFiles {
         let (revision, cursor) = (view.revision.number, self.cursor.as_deref());
         let export = service.export(caller, &self.name, revision).await?;
         let then = "To change them, call revise_draft. To comment on them, call review_draft.";
-        let Some(path) = self.path.filter(|it| !it.is_empty()) else {
+        let Some(path) = given(self.path) else {
             let part = paging::list(
                 &Vec::from_iter(export.files.iter()),
                 cursor,

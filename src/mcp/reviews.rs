@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::paging::{self, onward};
-use super::tool::{Context, Tool, compact, joined};
+use super::tool::{Context, Tool, compact, given, joined};
 use crate::review::anchor::Anchor;
 use crate::review::{Rank, Verdict};
 use crate::service::Result;
@@ -116,7 +116,6 @@ struct Comment {
 
 impl From<Comment> for NewComment {
     fn from(comment: Comment) -> Self {
-        let given = |field: Option<String>| field.filter(|it| !it.is_empty());
         let rule = comment.rule.map(|rule| match rule {
             Value::String(id) => id,
             number => number.to_string(),

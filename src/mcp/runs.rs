@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::drafts::behaviour;
 use super::paging::{self, onward};
-use super::tool::{Context, Tool, compact, joined};
+use super::tool::{Context, Tool, compact, given, joined};
 use crate::drift::Status;
 use crate::files::{Files, hash_fields, sha256};
 use crate::http::body;
@@ -79,7 +79,6 @@ impl Tool for RunDraft {
     const WRITES: bool = true;
 
     async fn call(self, context: &Context) -> Result<Value> {
-        let given = |field: Option<String>| field.filter(|it| !it.is_empty());
         let inputs = match (self.inputs.unwrap_or_default(), given(self.inputs_json)) {
             (inputs, None) => Value::Object(inputs),
             (inputs, Some(text)) if inputs.is_empty() => {

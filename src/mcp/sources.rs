@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::paging::{self, onward};
-use super::tool::{Context, Tool, compact};
+use super::tool::{Context, Tool, compact, given};
 use crate::http::body;
 use crate::service::paging::Paging;
 use crate::service::sources::Document;
@@ -62,7 +62,6 @@ impl Tool for AddSource {
     const LIMIT: usize = body::LARGE;
 
     async fn call(self, Context { service, caller }: &Context) -> Result<Value> {
-        let given = |field: Option<String>| field.filter(|it| !it.is_empty());
         let bytes = match (given(self.text), given(self.base64)) {
             (Some(text), None) => text.into_bytes(),
             (None, Some(mut encoded)) => {

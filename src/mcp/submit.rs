@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::drafts::{findings, standing};
 use super::next;
 use super::paging::onward;
-use super::tool::{Context, Tool, joined};
+use super::tool::{Context, Tool, given, joined};
 use crate::files::Files;
 use crate::http::body;
 use crate::kind::Kind;
@@ -23,13 +23,11 @@ fn submission(
     generated_by: Option<String>,
     message: Option<String>,
 ) -> Submission {
-    // Some models fill every optional argument, with empty text.
-    let source_sha256 = source_sha256.filter(|it| !it.is_empty());
     Submission {
         files,
         declared: Declared {
             generated_by,
-            source: source_sha256.map_or(Pin::Unstated, Pin::Source),
+            source: given(source_sha256).map_or(Pin::Unstated, Pin::Source),
         },
         document: None,
         message,

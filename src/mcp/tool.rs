@@ -99,6 +99,11 @@ fn schema<T: JsonSchema>() -> JsonObject {
     std::mem::take(schema.ensure_object())
 }
 
+/// Some models fill every optional argument, with empty text.
+pub fn given(argument: Option<String>) -> Option<String> {
+    argument.filter(|it| !it.is_empty())
+}
+
 /// An object without its own fields that are null. Users' values inside them stay whole.
 pub fn compact(value: impl Serialize) -> Value {
     let mut value = json!(value);

@@ -2,22 +2,14 @@
 
 use std::sync::Arc;
 
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
-
-use super::amendments::SourceUpdate;
 use super::caller::Caller;
-use super::fresh::Fresh;
-use super::gate::Signed;
 use super::sources::PinnedSource;
 use super::{Error, Result, Service, drafts};
-use crate::amendment::Amendment;
 use crate::files::Files;
 use crate::party::Scope;
 use crate::policy::{Policy, RulePlace};
 use crate::review::anchor::Places;
 use crate::source::Source;
-use crate::store::access::Token;
 use crate::store::drafts::{Draft, Revision};
 
 /// A revision's files, checked against its digest.
@@ -62,41 +54,6 @@ pub(super) fn size(files: &Files) -> usize {
     files.values().map(String::len).sum()
 }
 
-/// Values that never change, by key, up to a total weight in bytes of the text behind them.
-pub(super) struct Shelf<T>(Cache<String, (T, usize), ByText>);
-
-/// Enough for the largest draft or source that is accepted.
-const SHELF_BYTES: u64 = 24 << 20;
-
-/// What any entry costs, however small its text.
-const ENTRY_BYTES: u64 = 4 << 10;
-
-#[derive(Clone)]
-struct ByText;
-
-impl<T> Weighter<String, (T, usize)> for ByText {
-    fn weight(&self, _: &String, (_, bytes): &(T, usize)) -> u64 {
-        ENTRY_BYTES + *bytes as u64
-    }
-}
-
-impl<T: Clone> Default for Shelf<T> {
-    fn default() -> Self {
-        // A small estimate keeps it to one shard, and an entry must fit within its shard.
-        Self(Cache::with_weighter(16, SHELF_BYTES, ByText))
-    }
-}
-
-impl<T: Clone> Shelf<T> {
-    pub fn get(&self, key: &str) -> Option<T> {
-        self.0.get(key).map(|(value, _)| value)
-    }
-
-    pub fn insert(&self, key: &str, value: T, bytes: usize) {
-        self.0.insert(key.to_owned(), (value, bytes));
-    }
-}
-
 #[derive(Clone)]
 pub(super) struct Compiled {
     pub policy: Arc<dyn Policy>,
@@ -110,24 +67,6 @@ impl Compiled {
             policy,
         }
     }
-}
-
-#[derive(Default)]
-pub(super) struct Caches {
-    /// By hash.
-    pub sources: Shelf<Arc<Source>>,
-    /// By digest.
-    pub compiled: Shelf<Compiled>,
-    /// By draft and revision. Only the gate fills it.
-    pub signed: Shelf<Arc<Signed>>,
-    /// By the two hashes.
-    pub amendments: Shelf<Arc<Amendment>>,
-    /// By draft, revision and upload.
-    pub source_updates: Shelf<Arc<SourceUpdate>>,
-    /// By the secret's hash.
-    pub tokens: Fresh<Option<Token>>,
-    /// By name.
-    pub drafts: Fresh<Arc<Draft>>,
 }
 
 impl Error {

@@ -9,12 +9,12 @@ use std::time::Instant;
 use tokio::sync::Mutex;
 
 use super::Result;
-use super::content::Shelf;
+use super::caches::Shelf;
 
 /// The latest answer, and when its reading began.
 type Slot<T> = Arc<Mutex<Option<(Instant, Result<T>)>>>;
 
-pub(super) struct Fresh<T>(Shelf<Slot<T>>);
+pub(super) struct Fresh<T>(Shelf<Slot<T>, 24>);
 
 impl<T> Default for Fresh<T> {
     fn default() -> Self {

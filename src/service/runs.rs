@@ -227,9 +227,8 @@ impl Service {
             Some(name) => Some(drafts::find(&mut conn, name).await?.id),
             None => None,
         };
-        let cursor = paging.cursor.as_deref().filter(|cursor| !cursor.is_empty());
         let runs = conn
-            .list_runs(draft, cursor, paging.rows_to_fetch())
+            .list_runs(draft, paging.key(), paging.rows_to_fetch())
             .await?;
         Ok(paging.page(runs, |run| run.id.clone()))
     }

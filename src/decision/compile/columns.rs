@@ -7,7 +7,7 @@ use crate::decision::format::record::{Lined, Name, Text};
 use crate::decision::report::Report;
 use crate::decision::{Input, Output, ValueType, format};
 use crate::feel::{Expression, Patterns, Scope, SyntaxError, Type};
-use crate::wording::excerpt;
+use crate::wording::{excerpt, single_spaced};
 
 /// What a table may read from outside.
 pub struct Names {
@@ -65,7 +65,7 @@ pub struct UniqueNames(HashMap<String, usize>);
 impl UniqueNames {
     /// Whether the name was free. If it was not, that is reported.
     pub fn claim(&mut self, name: &str, line: usize, report: &mut Report) -> bool {
-        let spelling = Vec::from_iter(name.split_whitespace()).join(" ");
+        let spelling = single_spaced(name);
         let first = self.0.insert(spelling.replace('’', "'"), line);
         if let Some(first) = first {
             let message = format!("“{name}” is already used on line {first}.");

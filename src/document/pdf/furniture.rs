@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::lines::{Cell, Line};
 use super::{HEADING_SIZE, Page, usual};
 use crate::source::pattern;
+use crate::wording::single_spaced;
 
 /// The share of a page's height, at its top and at its foot, where such lines stand.
 const MARGIN: f64 = 0.16;
@@ -109,7 +110,7 @@ fn candidates(pages: &[Page], at: usize, usual_size: f64) -> Vec<Candidate> {
     let head = set_apart(&downwards, |line| line.top < MARGIN * page.height);
     let foot = set_apart(&upwards, |line| line.top > (1.0 - MARGIN) * page.height);
     let candidate = |&(line, it): &(usize, &Line)| {
-        let words = Vec::from_iter(it.text().split_whitespace()).join(" ");
+        let words = single_spaced(&it.text());
         let is_page_number = PAGE_NUMBER.captures(&words).is_some_and(|found| {
             found.get(1).or(found.get(3)).is_some()
                 || found[2].parse() == Ok(at + 1)

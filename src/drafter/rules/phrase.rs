@@ -6,6 +6,7 @@ use super::Gap;
 use super::parse::{BUILT_INS, is_name};
 use crate::language::logic::words::is_among;
 use crate::source::{Clause, Role, Source, pattern};
+use crate::wording::single_spaced;
 
 /// Each literal stands in the words as one character, counted from here.
 const FIRST_MASK: u32 = 0xE000;
@@ -112,7 +113,7 @@ pub fn marked(source: &Source, clause: &Clause) -> String {
             }
         }
     }
-    let text = Vec::from_iter(text.split_whitespace()).join(" ");
+    let text = single_spaced(&text);
     BOX.replace(&text, "").replace('’', "'")
 }
 

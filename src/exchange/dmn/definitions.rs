@@ -9,7 +9,7 @@ use super::xml::Element;
 use super::{Notes, Read, text};
 use crate::decision::ValueType;
 use crate::feel::Type;
-use crate::wording::{excerpt, list};
+use crate::wording::{excerpt, list, single_spaced};
 
 /// Definitions within one another. A schema made from more would be refused.
 const MAX_DEPTH: usize = 24;
@@ -60,7 +60,7 @@ impl<'a> Types<'a> {
         notes: &mut Notes,
     ) -> Read<Item> {
         // DMN 1.1 puts a prefix or a namespace before the name.
-        let name = text::single_spaced(written.rsplit([':', '}']).next().unwrap_or(written));
+        let name = single_spaced(written.rsplit([':', '}']).next().unwrap_or(written));
         let built_in = built_in(&name);
         let is_feel = written.to_lowercase().contains("feel:") && built_in.is_some();
         let own = self

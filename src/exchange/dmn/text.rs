@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 
 use crate::feel::Value;
 use crate::feel::ast::{Expr, ExprKind};
+use crate::wording::single_spaced;
 
 /// The longest expression that the engine reads.
 pub const MAX_BYTES: usize = 65_536;
@@ -27,10 +28,6 @@ const KEYWORDS: [&str; 9] = [
 static PIECES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|/\*.*?\*/|//[^\n]*|[0-9],"#).expect("the pattern is valid")
 });
-
-pub fn single_spaced(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
-}
 
 pub fn quoted(text: &str) -> String {
     Value::from(text).to_string()

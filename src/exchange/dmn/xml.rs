@@ -8,7 +8,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use super::{Read, Remark};
 use crate::exchange::MAX_BYTES;
-use crate::wording::excerpt;
+use crate::wording::{excerpt, single_spaced};
 
 /// The dates in the namespaces of DMN 1.1 to 1.5.
 const VERSIONS: [&str; 5] = ["20151101", "20180521", "20191111", "20211108", "20230324"];
@@ -200,7 +200,7 @@ impl<'a> Element<'a> {
 
     /// Its name, on one line, as FEEL compares names.
     pub fn name(self) -> Option<String> {
-        self.attribute("name").map(super::text::single_spaced)
+        self.attribute("name").map(single_spaced)
     }
 
     /// Every child, in any namespace.

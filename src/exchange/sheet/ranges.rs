@@ -10,7 +10,7 @@ use super::words::{self, after};
 use crate::decision::ValueType;
 use crate::feel::Value;
 use crate::grid::{DecimalMark, Locale};
-use crate::wording::excerpt;
+use crate::wording::{excerpt, single_spaced};
 
 /// No range is longer, and each place where one could be divided is tried.
 const MAX_ITEM_BYTES: usize = 120;
@@ -206,7 +206,7 @@ impl Reader {
         static NAMED_BOUND: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^(<=|>=|<|>)\s*(\p{L}[\p{L}_ ]*)$").expect("the pattern is valid")
         });
-        let text = Vec::from_iter(typed.split_whitespace()).join(" ");
+        let text = single_spaced(typed);
         let negated = || {
             let rest =
                 (words::EXCEPT.into_iter().chain(["not"])).find_map(|word| after(&text, word))?;

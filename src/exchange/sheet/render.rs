@@ -13,7 +13,7 @@ use crate::exchange::{Exported, RefusedError};
 use crate::files::Files;
 use crate::finding::Finding;
 use crate::grid::CsvWriter;
-use crate::wording::{excerpt, list};
+use crate::wording::{excerpt, list, single_spaced};
 
 const MAX_SHEET_NAME: usize = 31;
 /// Within the 32,767 characters of a cell.
@@ -138,7 +138,7 @@ fn sheet_name(table: &Table, taken: &mut HashSet<String>) -> String {
         |c: char| !c.is_alphanumeric() && c != '_' || c.len_utf16() > 1,
         " ",
     );
-    let plain = Vec::from_iter(plain.split_whitespace()).join(" ");
+    let plain = single_spaced(&plain);
     let name = |number: usize| {
         let ending = if number > 1 || plain.is_empty() {
             format!(" {number}")

@@ -11,6 +11,7 @@ use crate::decision::{Domain, ValueType};
 use crate::feel::{Value, parse_date, parse_number};
 use crate::json;
 use crate::web::form::Fields;
+use crate::wording::single_spaced;
 
 /// More choices than this are a drop-down list.
 const MAX_RADIOS: usize = 7;
@@ -205,7 +206,7 @@ pub fn read_number(text: &str) -> Result<Value, &'static str> {
 
 /// `2027-04-01` or `1 April 2027`. Never `1/4/2027`, which is another day in some countries.
 pub fn read_date(text: &str) -> Option<Value> {
-    let spaced = Vec::from_iter(text.split_whitespace()).join(" ");
+    let spaced = single_spaced(text);
     let in_words = || {
         jiff::civil::Date::strptime("%d %B %Y", &spaced)
             .ok()

@@ -14,7 +14,7 @@ use crate::exchange::dmn::xml::Element;
 use crate::exchange::dmn::{Read, text};
 use crate::exchange::literal;
 use crate::feel::{Type, UnaryTests, Value};
-use crate::wording::{cut, excerpt};
+use crate::wording::{cut, excerpt, single_spaced};
 use crate::yaml::write::stated;
 
 const MAX_NAME_BYTES: usize = 190;
@@ -73,7 +73,7 @@ impl<'a> Draft<'a, '_> {
         let read = HashSet::from_iter(
             formulas
                 .chain(reading.map(|(text, _)| text))
-                .map(|it| text::single_spaced(it)),
+                .map(|it| single_spaced(it)),
         );
         self.name_inputs(grid, &sources, &read, &mut inputs);
         let then = |row: &[Resolved]| {
@@ -193,7 +193,7 @@ impl<'a> Draft<'a, '_> {
     ) {
         let mut taken = HashSet::new();
         for ((input, source), column) in grid.inputs.iter().zip(sources).zip(columns) {
-            let written = text::single_spaced(&input.written);
+            let written = single_spaced(&input.written);
             let label = input.element.attribute("label");
             let earlier = self.before(input.element)["name"].as_str();
             let wished = [
@@ -205,7 +205,7 @@ impl<'a> Draft<'a, '_> {
             let wished = wished
                 .into_iter()
                 .flatten()
-                .map(|it| cut(&text::single_spaced(it), MAX_NAME_BYTES));
+                .map(|it| cut(&single_spaced(it), MAX_NAME_BYTES));
             let qualified = wished.clone().map(|it| format!("{it} value"));
             let numbered = (1..).map(|number| format!("input {number}"));
             let is_free = |name: &String| {

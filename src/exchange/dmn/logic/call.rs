@@ -9,7 +9,7 @@ use crate::exchange::dmn::xml::Element;
 use crate::exchange::dmn::{Read, text};
 use crate::feel::ast::{Expr, ExprKind};
 use crate::feel::{Expression, Scope};
-use crate::wording::{count, excerpt};
+use crate::wording::{count, excerpt, single_spaced};
 
 /// Calls within calls, in arguments and in bodies together.
 const MAX_DEPTH: usize = 16;
@@ -77,7 +77,7 @@ impl<'a> Logic<'a> {
         let name = boxed
             .child("literalExpression")
             .and_then(|it| it.text_of("text"));
-        let name = text::single_spaced(&name.unwrap_or_default());
+        let name = single_spaced(&name.unwrap_or_default());
         let Some((_, model)) = callable.iter().find(|(known, _)| *known == name) else {
             let name = excerpt(&name);
             return Err(boxed.remark(format!(
