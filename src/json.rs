@@ -9,8 +9,16 @@ use serde_json::Value;
 /// Numbers keep their digits. A repeated key is refused, since either value might be the one meant.
 pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    serde_json::from_slice::<DistinctKeys>(bytes)?;
+    serde_json::from_slice::<DistinctKeys>(bytes).map_err(name_the_limit)?;
     serde_json::from_slice(bytes)
+}
+
+/// The library's own words do not say what its limit is.
+fn name_the_limit(error: serde_json::Error) -> serde_json::Error {
+    match error.to_string().starts_with("recursion limit") {
+        true => Error::custom("it nests to the recursion limit of 128 levels"),
+        false => error,
+    }
 }
 
 /// Puts a value at a path, and makes the objects on the way to it.

@@ -36,6 +36,15 @@ pub fn single_spaced(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
+/// What to do about a word processor's marks, in text that a parser has refused.
+pub fn retyping(text: &str) -> Option<&'static str> {
+    text.chars().find_map(|letter| match letter {
+        '\u{a0}' | '\u{202f}' => Some("Replace each no-break space with an ordinary space."),
+        '“' | '”' | '‘' | '’' => Some("Replace the curly quotes with straight ones."),
+        _ => None,
+    })
+}
+
 /// A user's text, cut to a length that suits a message.
 pub fn excerpt(text: &str) -> String {
     let end = text.char_indices().nth(EXCERPT_CHARS);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::finding::Finding;
 use crate::policy::{Claim, ReviewClaim};
 use crate::source::pattern;
-use crate::wording::{excerpt, list};
+use crate::wording::{excerpt, list, retyping};
 use crate::yaml;
 
 const DEFAULT_MAX_ITERATIONS: u32 = 128;
@@ -224,10 +224,10 @@ impl FrontMatter {
                         "The front matter cannot be read at “{}”.",
                         excerpt(chunk[0].trim())
                     );
-                    fault(
-                        message,
+                    let remedy = retyping(chunk[0]).unwrap_or(
                         "Write each line as “key: value”, and close every quote and bracket.",
                     );
+                    fault(message, remedy);
                 }
                 self.entries.insert(
                     key.to_owned(),

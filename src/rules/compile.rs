@@ -8,6 +8,7 @@ use crate::decision::annex;
 use crate::files::{Files, is_data};
 use crate::finding::Finding;
 use crate::policy::Malformed;
+use crate::wording::retyping;
 
 pub fn recognises(files: &Files) -> bool {
     !matches!(Block::of(files), Err(NoBlock::Absent(_)))
@@ -67,11 +68,13 @@ fn outline(block: &Block) -> Result<Outline, Box<Finding>> {
             Cause::Unavailable => "unavailable",
             _ => "syntax",
         };
-        refuse(
-            code,
-            format!("The block cannot be read. {}", failure.message),
-            failure.line,
-        )
+        let message = format!("The block cannot be read. {}", failure.message);
+        let finding = refuse(code, message, failure.line);
+        // The parser quotes the letter at which it stopped.
+        match retyping(&failure.message).filter(|_| code == "syntax") {
+            Some(remedy) => Box::new(finding.with_remedy(remedy)),
+            None => finding,
+        }
     })?;
     if outline.functions.is_empty() && outline.statements.is_empty() {
         return Err(refuse("syntax", "The block is empty.".to_owned(), None));

@@ -3,6 +3,7 @@
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use crate::support::app::countersign;
 use crate::support::drafts::{TABLE, TABLE_PATH, TERMS};
@@ -62,15 +63,14 @@ fn drafts() -> [(&'static str, Value); 4] {
 }
 
 /// The exit code, and all that a command prints in a folder of these files.
-fn run(arguments: &str, files: Vec<(String, Vec<u8>)>) -> (i32, String) {
-    let folder = TempDir::new().unwrap();
+fn run(folder: &TempDir, arguments: &str, files: Vec<(String, Vec<u8>)>) -> (i32, String) {
     for (path, bytes) in files {
         let path = folder.path().join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, bytes).unwrap();
     }
     let mut command = countersign();
-    command.current_dir(&folder).args(arguments.split(' '));
+    command.current_dir(folder).args(arguments.split(' '));
     let output = command.output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat());
     (output.status.code().unwrap(), printed.unwrap())
@@ -83,7 +83,8 @@ fn check(files: &Value, saving: Saving, is_chosen: impl Fn(&str) -> bool) -> (i3
     let files = files.map(|(path, text)| (format!("d/{path}"), save(path, text.as_str().unwrap())));
     let source = ("terms.md".to_owned(), save("terms.md", TERMS));
     let all = files.chain([source]).collect();
-    run("check d --source terms.md --json", all)
+    let folder = TempDir::new().unwrap();
+    run(&folder, "check d --source terms.md --json", all)
 }
 
 /// Without what quotes a file's own spaces and quotation marks back.
@@ -131,19 +132,18 @@ fn a_document_and_a_sheet_give_the_same_tables_however_they_are_saved() {
     let terms = TERMS.replace("A member who", "A café's \"member\" who");
     let sheet = "Days late,Café,Fee\nup to 7,yes,0\nover 7,yes,12.50\n-,no,1\n";
     let readers = [
-        ("draft terms.md --json", "terms.md", terms.as_str()),
-        ("import fees.csv --json", "fees.csv", sheet),
+        ("draft terms.md --out d", "terms.md", terms.as_str()),
+        ("import fees.csv --out d --outputs fee", "fees.csv", sheet),
     ];
     for (arguments, path, text) in readers {
         let rules = |saving: Saving| {
-            let (code, printed) = run(arguments, vec![(path.to_owned(), saving(text))]);
+            let folder = TempDir::new().unwrap();
+            let (code, printed) = run(&folder, arguments, vec![(path.to_owned(), saving(text))]);
             assert!(code < 2, "{printed}");
-            let made: Value = serde_json::from_str(&printed).unwrap();
-            let files = made["files"].as_object().unwrap().values();
-            let lines = files.flat_map(|it| it.as_str().unwrap().lines());
-            // The source's hash is that of its bytes.
+            let tables = WalkDir::new(folder.path().join("d/tables")).sort_by_file_name();
+            let tables = tables.min_depth(1).into_iter();
             straightened(&String::from_iter(
-                lines.filter(|it| !it.contains("sha256")),
+                tables.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap()),
             ))
         };
         let clean = rules(CLEAN);

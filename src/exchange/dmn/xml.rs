@@ -8,7 +8,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use super::{Read, Remark};
 use crate::exchange::MAX_BYTES;
-use crate::wording::{excerpt, single_spaced};
+use crate::wording::{excerpt, grouped, single_spaced};
 
 /// The dates in the namespaces of DMN 1.1 to 1.5.
 const VERSIONS: [&str; 5] = ["20151101", "20180521", "20191111", "20211108", "20230324"];
@@ -67,6 +67,10 @@ impl<'t> Xml<'t> {
                 roxmltree::Error::DtdDetected => {
                     "The file has a DOCTYPE, which DMN does not use. Remove it.".to_owned()
                 }
+                roxmltree::Error::NodesLimitReached => format!(
+                    "The file has more than {} elements and texts.",
+                    grouped(MAX_NODES as usize)
+                ),
                 _ => format!(
                     "The file is not well-formed XML: {}.",
                     excerpt(&error.to_string())

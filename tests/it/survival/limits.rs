@@ -25,7 +25,12 @@ impl Capped {
     async fn new() -> Self {
         let app = TestApp::new();
         let owner = app.person("owner", "admin").await;
-        let scopes = ["--scopes", "read,draft,review,run,watch"];
+        let scopes = [
+            "--scopes",
+            "read,draft,review,run,watch",
+            "--owner",
+            "owner",
+        ];
         let agent = app.agent_with("drafter", &scopes);
         agent.submit_fees().await;
         owner.sign("fees").await;
@@ -51,9 +56,10 @@ impl Capped {
         let errors = Vec::from_iter(findings.filter(|it| it["severity"] == "error"));
         let said = format!("{} {}", reply.body["detail"], json!(errors));
         let is_refused = (400..500).contains(&reply.status) || !errors.is_empty();
-        eprintln!("{limit}: {} {said:.300}", reply.status);
-        if !(is_refused && said.contains(limit)) {
-            self.missed.push(limit.to_owned());
+        let ungrouped = |text: &str| text.replace(',', "");
+        if !(is_refused && ungrouped(&said).contains(&ungrouped(limit))) {
+            let status = reply.status;
+            self.missed.push(format!("{limit}: {status} {said:.300}"));
         }
     }
 
@@ -167,9 +173,9 @@ async fn tables_past_a_limit() {
         ("20,000", table(ONE_INPUT, &ONE_RULE.repeat(20_001))),
         ("200", table(&inputs, ONE_RULE)),
         ("200 characters", table(&named, ONE_RULE)),
-        ("64 levels", nested(100_000, "[", "", "]")),
+        ("64 deep", nested(100_000, "[", "", "]")),
         ("2,000,000", format!("[{}]", "1,".repeat(2_000_001))),
-        ("alias", format!("a0: &a0 [1, 1]\n{}", many(60, doubled))),
+        ("16 times", format!("a0: &a0 [1, 1]\n{}", many(60, doubled))),
     ];
     for (limit, text) in cases {
         it.check(limit, "decision", files(&text)).await;
@@ -206,7 +212,7 @@ async fn workflows_and_schemas_past_a_limit() {
             "2 MiB",
             json!({"$ref": "#/$defs/d0", "$defs": doubling}).to_string(),
         ),
-        ("32 levels", nested(40, "{\"items\":", "{}", "}")),
+        ("32 deep", nested(40, "{\"items\":", "{}", "}")),
         ("500", json!({"properties": patterns}).to_string()),
     ];
     let flow = workflow("  a: {schema: schemas/a.json}\n", node);
@@ -220,7 +226,7 @@ async fn workflows_and_schemas_past_a_limit() {
 #[tokio::test]
 async fn expressions_past_a_limit() {
     let mut it = Capped::new().await;
-    let lengthened = "for i in 1..30 return if i = 1 then \"ab\" else partial[-1] + partial[-1]";
+    let lengthened = format!("string join(for b in 1..a return \"{}\")", "a".repeat(30));
     let cases = [
         ("65,536", format!("\"{}\"", "a".repeat(65_536))),
         ("64 levels", nested(10_000, "(", "a", ")")),
@@ -234,7 +240,7 @@ async fn expressions_past_a_limit() {
             "some b in 1..a, c in 1..a satisfies b < 0".to_owned(),
         ),
         ("100,000", "count(for b in 1..a * a return b)".to_owned()),
-        ("1,000,000", lengthened.to_owned()),
+        ("1,000,000 bytes", lengthened),
         (
             "pattern",
             "matches(string(a), \"((a{100}){100}){100}\")".to_owned(),
