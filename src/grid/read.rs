@@ -98,15 +98,24 @@ fn likeliest_separator(text: &str) -> char {
         let mut by_count = HashMap::<usize, usize>::new();
         for line in &lines {
             let count = line.matches(*separator).count();
-            let is_prose = line.matches(&format!("{separator} ")).count() == count;
+            let is_doubtful = (line.match_indices(*separator))
+                .all(|(at, _)| could_be_within_a_cell(line.split_at(at)));
             if count > 0 {
-                *by_count.entry(count).or_default() += if is_prose { 1 } else { 2 };
+                *by_count.entry(count).or_default() += if is_doubtful { 1 } else { 2 };
             }
         }
         by_count.values().sum::<usize>() + by_count.values().max().unwrap_or(&0)
     };
     let found = SEPARATORS.into_iter().filter(|it| score(it) > 0);
     found.max_by_key(score).unwrap_or(',')
+}
+
+/// Whether the separator that begins `rest` is spaced as in prose, or placed as a decimal comma.
+fn could_be_within_a_cell((before, rest): (&str, &str)) -> bool {
+    let is_digit = |it: char| it.is_ascii_digit();
+    let after = &rest[1..];
+    after.starts_with(' ')
+        || rest.starts_with(',') && before.ends_with(is_digit) && after.starts_with(is_digit)
 }
 
 /// The first lines that hold anything, without what they have in quotation marks.
