@@ -59,7 +59,7 @@ pub async fn apply(server: &Server, requests: &str, seconds: usize) -> Result<Se
         .context("wrk must be on the PATH")?;
     let printed = String::from_utf8(ended.stdout)?;
     let served: Served = serde_json::from_str(printed.lines().last().unwrap_or_default())
-        .with_context(|| printed.clone() + &String::from_utf8_lossy(&ended.stderr))?;
+        .with_context(|| format!("{printed}{}", String::from_utf8_lossy(&ended.stderr)))?;
     ensure!(served.failed == 0, "{} requests failed", served.failed);
     Ok(served)
 }
