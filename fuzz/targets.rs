@@ -8,6 +8,7 @@ use countersign::composition::{
 };
 use countersign::criteria::run::{Iteration, State, export};
 use countersign::criteria::{Prd, goalposts};
+use countersign::feel::ast::Tests;
 use countersign::feel::{Context, Expression, Fault, Notes, Scope, Type, UnaryTests, Value};
 use countersign::files::Files;
 use countersign::finding::{Finding, Severity};
@@ -120,7 +121,9 @@ fn cell(text: &str, scope: &Scope, column: &Type, fact: &str, facts: &Context) {
     assert!(!parsed.describe().is_empty());
     let value = facts.get(fact).expect("it is one of the facts");
     let matches = |cell: &UnaryTests| cell.matches(value, facts, &mut Notes::default());
-    if matches(&parsed) == Ok(true)
+    // Within another `not(...)`, a cell's own would become the function.
+    if !matches!(parsed.ast(), Tests::NoneOf(_))
+        && matches(&parsed) == Ok(true)
         && let Ok(negated) = UnaryTests::parse(&format!("not({text})"), scope, column)
     {
         assert_ne!(matches(&negated), Ok(true), "its negation matches too");

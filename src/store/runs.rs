@@ -258,7 +258,8 @@ impl Tx {
 /// A trip to the database costs more than a row, so rows travel together.
 const RUNS_PER_INSERT: usize = 16;
 
-/// The statement that inserts one run, then the one for two, and so on.
+/// The statement that inserts one run, then the one for two, and so on. Without `+ 0`, SQLite would
+/// look at those parameters' values, and so parse and plan the statement again on every use.
 static INSERTS: LazyLock<[String; RUNS_PER_INSERT]> = LazyLock::new(|| {
     const SHARED: usize = 3;
     const OWN: usize = 9;
@@ -271,7 +272,7 @@ static INSERTS: LazyLock<[String; RUNS_PER_INSERT]> = LazyLock::new(|| {
             "INSERT INTO runs (draft_id, revision, digest,
                                id, caller, entry_point, status, started_at, inputs, outputs, questions, trace)
              SELECT drafts.id, in_force, $3, made.* FROM drafts CROSS JOIN (VALUES {}) AS made
-             WHERE drafts.id = $1 AND in_force = $2",
+             WHERE drafts.id = $1 + 0 AND in_force = $2 + 0",
             Vec::from_iter((0..=last).map(row)).join(", ")
         )
     })

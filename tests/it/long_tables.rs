@@ -67,3 +67,25 @@ proptest! {
         }
     }
 }
+
+/// Most of each set is empty, so the search strides over it, and the last stride is not whole.
+#[test]
+fn each_rule_of_a_sparse_table_is_found_wherever_it_stands() {
+    let (across, down) = (37, 43);
+    let places = (0..across * down).map(|at| (at % across, at / across));
+    let rules = Vec::from_iter(places.clone().map(|(a, b)| [(4, a, 1), (4, b, 1)]));
+    let table = compile("UNIQUE", &rules);
+    let decide = |a: f64, b: i64| {
+        let case = Case {
+            inputs: &json!({"a": a, "b": b}),
+            function: None,
+            answers: &Answers::new(),
+        };
+        table.conclude(&case).map_err(|it| it.code)
+    };
+    for (rule, (a, b)) in places.enumerate() {
+        let wanted = Ok(Conclusion::Completed(json!({"rule": rule})));
+        assert_eq!(decide(a as f64 + 0.5, b + 1), wanted);
+    }
+    assert_eq!(decide(0.0, 1), Err("no_match"));
+}

@@ -3,15 +3,18 @@
 //! It gives up on whatever is out of the ordinary, so that each refusal is worded in one place:
 //! the full run.
 
+use std::collections::HashMap;
+
 use serde_json::{Map, Value as Json};
 
 use super::Work;
+use super::index::{Index, Sieve};
 use super::matching::Frame;
-use super::tally::{self, literals};
+use super::tally::literals;
 use crate::decision::limits::MAX_RUN_STEPS;
 use crate::decision::{Decision, HitPolicy, Input, Table, ValueType};
 use crate::feel::ast::Test;
-use crate::feel::{Context, Notes, Type, Value};
+use crate::feel::{Context, Notes, Type, Value, parse_number};
 use crate::policy::Case;
 
 /// Up to this many keys, comparing them is quicker than hashing one.
@@ -19,10 +22,20 @@ const FEW_KEYS: usize = 8;
 
 #[derive(Debug)]
 pub struct Direct {
-    /// The key of a run's inputs that each column reads.
-    keys: Vec<String>,
-    /// Each rule's outputs.
-    rows: Vec<Json>,
+    columns: Vec<Column>,
+    /// A result's keys, with nothing under them.
+    blank: Map<String, Json>,
+    /// The outputs of one rule after another.
+    outputs: Vec<Json>,
+}
+
+#[derive(Debug)]
+struct Column {
+    /// The key of a run's inputs that it reads.
+    key: String,
+    /// For each text that it lists.
+    sieves: HashMap<Box<str>, Sieve>,
+    takes_any_number: bool,
 }
 
 fn key_of(input: &Input) -> Option<String> {
@@ -39,6 +52,27 @@ fn find<'a>(inputs: &'a Map<String, Json>, key: &str) -> Option<&'a Json> {
     }
 }
 
+fn admit(input: &Input, sent: &Json) -> Option<Value> {
+    input.domain.admit(&Value::from_json(sent).ok()?).ok()
+}
+
+impl Column {
+    fn new(table: &Table, at: usize) -> Option<Self> {
+        let input = &table.inputs[at];
+        let sieve = |listed: &Value| {
+            let sent = listed.to_json();
+            let sieve = Index::of(table).sieve(at, &admit(input, &sent)?);
+            Some((sent.as_str()?.into(), sieve))
+        };
+        Some(Self {
+            key: key_of(input)?,
+            sieves: input.domain.values.iter().filter_map(sieve).collect(),
+            takes_any_number: input.domain.ty == ValueType::Number
+                && input.domain.values.is_empty(),
+        })
+    }
+}
+
 impl Direct {
     pub fn new(decision: &Decision) -> Option<Self> {
         let (None, [table]) = (&decision.workflow, decision.tables.as_slice()) else {
@@ -50,11 +84,15 @@ impl Direct {
         if !has_plain_default || !tests.all(Test::is_constant) {
             return None;
         }
-        let rows = (table.rules.iter())
-            .map(|rule| Some(tally::object(table, &literals(&rule.then)?).to_json()));
+        let mut outputs = Vec::with_capacity(table.rules.len() * table.outputs.len());
+        for rule in &table.rules {
+            outputs.extend(literals(&rule.then)?.iter().map(Value::to_json));
+        }
+        let columns = (0..table.inputs.len()).map(|at| Column::new(table, at));
         Some(Self {
-            keys: table.inputs.iter().map(key_of).collect::<Option<_>>()?,
-            rows: rows.collect::<Option<_>>()?,
+            columns: columns.collect::<Option<_>>()?,
+            blank: Map::from_iter(table.outputs.iter().map(|it| (it.name.clone(), Json::Null))),
+            outputs,
         })
     }
 
@@ -62,32 +100,45 @@ impl Direct {
         if case.function.is_some() || !case.answers.is_empty() {
             return None;
         }
-        let inputs = case.inputs.as_object()?;
-        let mut values = Vec::with_capacity(self.keys.len());
-        for (key, input) in self.keys.iter().zip(&table.inputs) {
-            let value = Value::from_json(find(inputs, key)?).ok()?;
-            values.push(Some(input.domain.admit(&value).ok()?));
+        let (inputs, index) = (case.inputs.as_object()?, Index::of(table));
+        let mut hits = index.candidates(|at| {
+            let column = &self.columns[at];
+            Some(match find(inputs, &column.key)? {
+                Json::Number(digits) if column.takes_any_number => {
+                    index.sieve(at, &Value::Number(parse_number(digits.as_str())?))
+                }
+                Json::String(text) if let Some(sieve) = column.sieves.get(text.as_str()) => *sieve,
+                sent => index.sieve(at, &admit(&table.inputs[at], sent)?),
+            })
+        })?;
+        let first = hits.next().filter(|_| hits.exact);
+        match (first, table.hit_policy, table.aggregation) {
+            (Some(first), HitPolicy::First, _) => Some(self.row(first)),
+            (Some(only), HitPolicy::Unique, _) => hits.next().is_none().then(|| self.row(only)),
+            (Some(first), HitPolicy::Collect | HitPolicy::RuleOrder, None) => {
+                let rules = std::iter::once(first).chain(hits);
+                Some(rules.map(|rule| self.row(rule)).collect())
+            }
+            _ => self.cell_by_cell(table, inputs),
         }
+    }
+
+    fn row(&self, rule: usize) -> Json {
+        let mut row = self.blank.clone();
+        let outputs = &self.outputs[rule * row.len()..];
+        (row.values_mut().zip(outputs)).for_each(|(place, output)| *place = output.clone());
+        Json::Object(row)
+    }
+
+    fn cell_by_cell(&self, table: &Table, inputs: &Map<String, Json>) -> Option<Json> {
+        let values = (self.columns.iter().zip(&table.inputs))
+            .map(|(column, input)| admit(input, find(inputs, &column.key)?).map(Some));
         let frame = Frame {
             table,
-            values,
+            values: values.collect::<Option<_>>()?,
             outside: &Context::default(),
         };
-        let (notes, work) = (&mut Notes::default(), &mut Work::new(MAX_RUN_STEPS));
-        let mut hits = frame.hits();
-        let mut next = || hits.next(&frame, notes, work).ok();
-        let row = |rule: usize| self.rows[rule].clone();
-        match (next()?, table.hit_policy, table.aggregation) {
-            (Some(first), HitPolicy::First, _) => Some(row(first)),
-            (Some(only), HitPolicy::Unique, _) => next()?.is_none().then(|| row(only)),
-            (Some(first), HitPolicy::Collect | HitPolicy::RuleOrder, None) => {
-                let mut rows = vec![row(first)];
-                while let Some(rule) = next()? {
-                    rows.push(row(rule));
-                }
-                Some(rows.into())
-            }
-            _ => Some(frame.decide(notes, work).ok()?.result.to_json()),
-        }
+        let decided = frame.decide(&mut Notes::default(), &mut Work::new(MAX_RUN_STEPS));
+        Some(decided.ok()?.result.to_json())
     }
 }

@@ -4,8 +4,10 @@
 //! set of rules whose cell it passes. A case's rules are those in the set of every column. The sets
 //! are filled by the evaluator itself, so the index has no opinion of its own on what a cell means.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+
+use rust_decimal::Decimal;
 
 use crate::decision::analysis::{Atoms, Axis};
 use crate::decision::{Condition, Table};
@@ -16,36 +18,67 @@ use crate::feel::{Notes, UnaryTests, Value};
 const BITS_PER_CELL: usize = 256;
 /// Indexing a cell costs the square of its tests, so a longer list is tried case by case.
 const MAX_TESTS: usize = 64;
+/// So many words of each set are tested at once for a rule that is left.
+const STRIDE: usize = 8;
 
 #[derive(Debug)]
 pub struct Index {
     rules: usize,
-    columns: Vec<Sets>,
+    /// By place among the table's inputs. `None` for a column that no rule tests.
+    columns: Vec<Option<Sets>>,
 }
 
 #[derive(Debug)]
 struct Sets {
-    /// Its place among the table's inputs.
-    column: usize,
     axis: Axis,
-    atoms_per_set: usize,
+    /// The numbers at which the axis is cut, if there is an atom on each side of each.
+    cuts: Option<Vec<Decimal>>,
+    /// For each atom.
+    sieves: Vec<Sieve>,
     /// One set after another, with a bit for each rule.
     words: Vec<u64>,
-    /// Whether a rule in a set is sure to pass. If not, it only may.
+}
+
+/// What one value of one column lets through.
+#[derive(Debug, Clone, Copy)]
+pub struct Sieve {
+    /// Where its set begins among the column's words. `None` if it rules nothing out.
+    start: Option<u32>,
+    /// Whether a rule that it lets through is sure to pass. If not, it only may.
     exact: bool,
 }
 
 impl Index {
-    pub fn new(table: &Table) -> Self {
-        let columns = (0..table.inputs.len()).filter_map(|column| Sets::new(table, column));
-        Self {
+    pub fn of(table: &Table) -> &Self {
+        table.index.get_or_init(|| Self {
             rules: table.rules.len(),
-            columns: columns.collect(),
-        }
+            columns: Vec::from_iter((0..table.inputs.len()).map(|at| Sets::new(table, at))),
+        })
     }
 
-    /// In table order. `values` has one for each input, and `None` counts as null.
-    pub fn candidates(&self, values: &[Option<Value>]) -> Candidates<'_> {
+    /// The value is one that the column admits.
+    #[inline]
+    pub fn sieve(&self, column: usize, value: &Value) -> Sieve {
+        let open = |exact| Sieve { start: None, exact };
+        let Some(sets) = &self.columns[column] else {
+            return open(true);
+        };
+        let atom = match (&sets.cuts, value) {
+            (Some(cuts), Value::Number(number)) => Some(match cuts.binary_search(number) {
+                Ok(at) => 2 * at + 1,
+                Err(before) => 2 * before,
+            }),
+            _ => sets.axis.locate(value),
+        };
+        atom.map_or(open(false), |atom| sets.sieves[atom])
+    }
+
+    /// In table order. `sieve` is asked once for each column, and its `None` is passed on.
+    #[inline]
+    pub fn candidates(
+        &self,
+        mut sieve: impl FnMut(usize) -> Option<Sieve>,
+    ) -> Option<Candidates<'_>> {
         let width = self.rules.div_ceil(64);
         let mut found = Candidates {
             sets: Vec::with_capacity(self.columns.len()),
@@ -54,16 +87,14 @@ impl Index {
             next_word: 0,
             bits: 0,
         };
-        for sets in &self.columns {
-            let value = values[sets.column].as_ref().unwrap_or(&Value::Null);
-            let atom = sets.axis.locate(value);
-            let start = atom.map(|atom| atom / sets.atoms_per_set * width);
-            found
-                .sets
-                .extend(start.map(|it| &sets.words[it..it + width]));
-            found.exact &= sets.exact && atom.is_some();
+        for (column, sets) in self.columns.iter().enumerate() {
+            let Sieve { start, exact } = sieve(column)?;
+            if let (Some(start), Some(sets)) = (start, sets) {
+                found.sets.push(&sets.words[start as usize..][..width]);
+            }
+            found.exact &= exact;
         }
-        found
+        Some(found)
     }
 }
 
@@ -84,7 +115,6 @@ fn constants(tests: &UnaryTests) -> Option<Vec<Value>> {
 }
 
 impl Sets {
-    /// `None` for a column that no rule tests.
     fn new(table: &Table, column: usize) -> Option<Self> {
         let input = &table.inputs[column];
         let cells = Vec::from_iter(table.rules.iter().map(|rule| rule.cell(column)));
@@ -101,7 +131,12 @@ impl Sets {
             return None;
         }
         let points = distinct.values().filter_map(|(_, it)| it.clone()).flatten();
-        let axis = Axis::cut(&input.name, input.domain.ty, false, true, points.collect());
+        let points = Vec::from_iter(points);
+        let cuts = BTreeSet::from_iter(points.iter().filter_map(|point| match point {
+            Value::Number(number) => Some(*number),
+            _ => None,
+        }));
+        let axis = Axis::cut(&input.name, input.domain.ty, false, true, points);
         let select = |tests: &UnaryTests, points: &[Value]| {
             axis.select(points, |it| {
                 tests.matches(it, &(), &mut Notes::default()).ok()
@@ -124,11 +159,17 @@ impl Sets {
                 }
             }
         }
+        let exact = atoms_per_set == 1 && passing.values().all(Option::is_some);
+        let sieve = |(set, words): (usize, &[u64])| {
+            let held: u32 = words.iter().map(|it| it.count_ones()).sum();
+            let start = (held as usize != cells.len()).then_some((set * width) as u32);
+            std::iter::repeat_n(Sieve { start, exact }, atoms_per_set)
+        };
         Some(Self {
-            column,
-            exact: atoms_per_set == 1 && passing.values().all(Option::is_some),
+            // Two numbers may have none between them, or the greatest none above it.
+            cuts: (axis.atoms.len() == 2 * cuts.len() + 2).then(|| Vec::from_iter(cuts)),
+            sieves: words.chunks(width).enumerate().flat_map(sieve).collect(),
             axis,
-            atoms_per_set,
             words,
         })
     }
@@ -145,11 +186,29 @@ pub struct Candidates<'a> {
     bits: u64,
 }
 
+impl Candidates<'_> {
+    /// Whether a whole stride begins at the next word, and no rule in it is left.
+    fn can_stride(&self) -> bool {
+        if !self.next_word.is_multiple_of(STRIDE) || (self.next_word + STRIDE) * 64 > self.rules {
+            return false;
+        }
+        let mut left = [u64::MAX; STRIDE];
+        for set in &self.sets {
+            let words = &set[self.next_word..][..STRIDE];
+            (left.iter_mut().zip(words)).for_each(|(left, word)| *left &= word);
+        }
+        left.iter().fold(0, |any, word| any | word) == 0
+    }
+}
+
 impl Iterator for Candidates<'_> {
     type Item = usize;
 
     fn next(&mut self) -> Option<usize> {
         while self.bits == 0 {
+            while self.can_stride() {
+                self.next_word += STRIDE;
+            }
             let word = self.next_word;
             if word * 64 >= self.rules {
                 return None;

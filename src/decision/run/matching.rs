@@ -50,10 +50,10 @@ impl Lookup for Frame<'_> {
 }
 
 /// The rules that match, in table order.
-pub struct Hits<'a>(Candidates<'a>);
+struct Hits<'a>(Candidates<'a>);
 
 impl Hits<'_> {
-    pub fn next(
+    fn next(
         &mut self,
         frame: &Frame<'_>,
         notes: &mut Notes,
@@ -70,9 +70,11 @@ impl Hits<'_> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn hits(&self) -> Hits<'a> {
-        let index = self.table.index.get_or_init(|| Index::new(self.table));
-        Hits(index.candidates(&self.values))
+    fn hits(&self) -> Hits<'a> {
+        let index = Index::of(self.table);
+        let value = |column: usize| self.values[column].as_ref().unwrap_or(&Value::Null);
+        let found = index.candidates(|column| Some(index.sieve(column, value(column))));
+        Hits(found.expect("each column has a sieve"))
     }
 
     pub fn decide(&self, notes: &mut Notes, work: &mut Work) -> Result<Decided, CaseError> {

@@ -97,7 +97,7 @@ pub fn decides(table: &Table, row: &Row, result: &Value) -> bool {
     table.hit_policy != HitPolicy::Priority || object(table, row) == *result
 }
 
-pub fn object(table: &Table, row: &[Value]) -> Value {
+fn object(table: &Table, row: &[Value]) -> Value {
     let names = table.outputs.iter().map(|output| output.name.as_str());
     Context::from_iter(names.zip(row.iter().cloned())).into()
 }
