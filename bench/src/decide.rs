@@ -10,7 +10,7 @@ use zen_engine::model::GraphContent;
 
 use crate::grid::{self, Grid, HitPolicy, Sizes};
 use crate::report;
-use crate::timing::{medians, time};
+use crate::timing::{medians, repeated};
 
 const CASES: usize = 500;
 const ROUNDS: usize = 5;
@@ -87,25 +87,29 @@ async fn compare(grid: &Grid) -> Result<[std::time::Duration; 3]> {
     }
 
     let round = async |_| {
-        let ours = async {
+        let ours = async || {
             for case in &cases {
                 black_box(decision.conclude(case)?);
             }
             Ok(())
         };
-        let theirs = async {
+        let theirs = async || {
             for case in &cases {
                 black_box(ask_zen(case.inputs).await?);
             }
             Ok(())
         };
-        let traced = async {
+        let traced = async || {
             for case in &cases {
                 black_box(decision.evaluate(case, None)?);
             }
             Ok(())
         };
-        Ok([time(ours).await?, time(theirs).await?, time(traced).await?])
+        Ok([
+            repeated(ours).await?,
+            repeated(theirs).await?,
+            repeated(traced).await?,
+        ])
     };
     Ok(medians(ROUNDS, round)
         .await?

@@ -10,6 +10,18 @@ pub async fn time<T>(job: impl Future<Output = Result<T>>) -> Result<Duration> {
     Ok(start.elapsed())
 }
 
+/// The mean time of a job that is done over and over, for long enough that it does not matter what
+/// the job before it left in the processor's caches.
+pub async fn repeated(mut job: impl AsyncFnMut() -> Result<()>) -> Result<Duration> {
+    const AT_LEAST: Duration = Duration::from_millis(50);
+    let (start, mut times) = (Instant::now(), 0);
+    while start.elapsed() < AT_LEAST {
+        job().await?;
+        times += 1;
+    }
+    Ok(start.elapsed() / times)
+}
+
 /// The median of each time that a round gives. Every round does every job, so a slow spell of the
 /// machine falls on them all. One more round comes first, to warm up.
 pub async fn medians<const N: usize>(

@@ -324,6 +324,6 @@ fn a_criterion_without_its_id_is_not_absorbed_by_its_neighbour() {
     let unread = prd
         .faults
         .iter()
-        .filter(|it| it.code == super::read::UNREADABLE);
+        .filter(|it| it.code == super::page::UNREADABLE);
     assert_eq!(Vec::from_iter(unread.map(|it| it.line)), [Some(3), Some(4)]);
 }
