@@ -225,7 +225,7 @@ fn entries(text: &str) -> Option<Vec<Entry>> {
     // Within a section: whether it has an entry yet, and how far that one is indented.
     let mut section: Option<Option<usize>> = None;
     for (line, written) in (1..).zip(text.lines()) {
-        let trimmed = written.trim();
+        let trimmed = written.trim_matches(|it: char| it.is_whitespace() || it.is_control());
         if OPENING.is_match(trimmed) {
             entries.get_or_insert_default();
             section = Some(None);

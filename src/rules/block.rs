@@ -84,11 +84,14 @@ impl Block {
     pub fn normalised(&self) -> String {
         let (mut normal, mut open) = (String::new(), None);
         for line in self.text.split_terminator('\n') {
+            let trimmed = line.trim_ascii_end();
+            // Space after a backslash is what stops it from carrying a string on to the next line.
+            let is_kept = string_open_after(trimmed, open).is_some();
             open = string_open_after(line, open);
-            let line = if open.is_some() {
+            let line = if is_kept || open.is_some() {
                 line
             } else {
-                line.trim_ascii_end()
+                trimmed
             };
             if open.is_some() || !line.is_empty() {
                 normal.push_str(line);

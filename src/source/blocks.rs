@@ -107,7 +107,8 @@ fn block(lines: &[Line], labelled: bool) -> Option<Block> {
 /// How long a line would be with the first word of the next on it.
 fn reach(line: &Line, next: &Line) -> usize {
     let word = next.body.split_whitespace().next().unwrap_or("");
-    line.raw.trim_end().chars().count() + 1 + word.chars().count()
+    let visible = |text: &str| text.chars().filter(|&c| !markup::is_invisible(c)).count();
+    visible(line.raw.trim_end()) + 1 + visible(word)
 }
 
 /// The reach at which lines were wrapped, judged from those that break in mid-sentence.

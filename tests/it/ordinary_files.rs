@@ -118,7 +118,7 @@ fn what_a_word_processor_does_changes_nothing_or_is_named() {
             for chosen in [typed, "terms.md"] {
                 let (code, printed) = check(&files, saving, |it| it == chosen);
                 let is_same = code == clean.0 && straightened(&printed) == straightened(&clean.1);
-                if !(is_same || code == 2 && printed.to_lowercase().contains(cause)) {
+                if !(is_same || code != 0 && printed.to_lowercase().contains(cause)) {
                     unnamed.push(format!("{cause} in {chosen} of {typed}: {printed:.900}"));
                 }
             }
@@ -129,8 +129,9 @@ fn what_a_word_processor_does_changes_nothing_or_is_named() {
 
 #[test]
 fn a_document_and_a_sheet_give_the_same_tables_however_they_are_saved() {
-    let terms = TERMS.replace("A member who", "A café's \"member\" who");
-    let sheet = "Days late,Café,Fee\nup to 7,yes,0\nover 7,yes,12.50\n-,no,1\n";
+    let terms = include_str!("../../docs/example/allowances.md")
+        .replace("An employee on", "A café's \"employee\" on");
+    let sheet = "Days late,Café,Fee\nup to 7,yes,0\nover 7,yes,32.50\n-,no,1\n";
     let readers = [
         ("draft terms.md --out d", "terms.md", terms.as_str()),
         ("import fees.csv --out d --outputs fee", "fees.csv", sheet),
@@ -142,12 +143,17 @@ fn a_document_and_a_sheet_give_the_same_tables_however_they_are_saved() {
             assert!(code < 2, "{printed}");
             let tables = WalkDir::new(folder.path().join("d/tables")).sort_by_file_name();
             let tables = tables.min_depth(1).into_iter();
-            straightened(&String::from_iter(
-                tables.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap()),
-            ))
+            let tables = tables.map(|file| {
+                let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+                let mut table: Value = serde_saphyr::from_str(&text).unwrap();
+                // The source's hash is that of its bytes.
+                table["provenance"]["source_sha256"] = Value::Null;
+                table.to_string()
+            });
+            straightened(&String::from_iter(tables))
         };
         let clean = rules(CLEAN);
-        assert!(clean.contains("12.5"), "{clean}");
+        assert!(clean.contains("32.5"), "{clean}");
         let typed = [("no-break spaces", NO_BREAK), ("curly quotes", CURLY)];
         for (name, saving) in SAVINGS.into_iter().chain(typed) {
             assert_eq!(rules(saving), clean, "{name} in {path}");

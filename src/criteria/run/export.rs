@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Mark, Standing, State, Trace, reflection_lines};
-use crate::criteria::Prd;
+use crate::criteria::{Prd, goalposts};
 use crate::party::Party;
 use crate::source::pattern;
 use crate::time::Time;
@@ -34,6 +34,23 @@ pattern!(
 );
 
 pub fn export(prd: &Prd, state: &State, standing: &Standing, history: &[Iteration]) -> String {
+    let updated = history.last().map(|it| it.at);
+    let logged = write(prd, state, standing, history, updated);
+    // A code fence or comment that is never closed would swallow the log, and make it drift.
+    let copy = Prd::read(&prd.file, &logged);
+    match goalposts::written(&copy, prd) == goalposts::written(prd, prd) {
+        true => logged,
+        false => write(prd, state, standing, &[], updated),
+    }
+}
+
+fn write(
+    prd: &Prd,
+    state: &State,
+    standing: &Standing,
+    history: &[Iteration],
+    updated: Option<Time>,
+) -> String {
     let mut lines = Vec::from_iter(prd.text.lines().map(str::to_owned));
     for criterion in &prd.criteria {
         let tick = if state.passes(criterion) {
@@ -60,7 +77,7 @@ pub fn export(prd: &Prd, state: &State, standing: &Standing, history: &[Iteratio
     }
     // From the foot upwards, so that the lines above keep their numbers.
     write_log(prd, &mut lines, history);
-    write_front_matter(prd, &mut lines, standing, history.last().map(|it| it.at));
+    write_front_matter(prd, &mut lines, standing, updated);
     lines.join("\n") + "\n"
 }
 
