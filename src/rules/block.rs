@@ -84,16 +84,12 @@ impl Block {
     pub fn normalised(&self) -> String {
         let (mut normal, mut open) = (String::new(), None);
         for line in self.text.split_terminator('\n') {
-            let trimmed = line.trim_ascii_end();
-            // Space after a backslash is what stops it from carrying a string on to the next line.
-            let is_kept = string_open_after(trimmed, open).is_some();
-            open = string_open_after(line, open);
-            let line = if is_kept || open.is_some() {
-                line
-            } else {
-                trimmed
-            };
-            if open.is_some() || !line.is_empty() {
+            let (trimmed, before) = (line.trim_ascii_end(), open);
+            open = string_open_after(line, before);
+            // Space after a backslash, or a blank line, may be what ends a string in an error.
+            let is_text = open.is_some() || string_open_after(trimmed, before).is_some();
+            let line = if is_text { line } else { trimmed };
+            if before.is_some() || !line.is_empty() {
                 normal.push_str(line);
                 normal.push('\n');
             }
