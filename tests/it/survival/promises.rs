@@ -80,7 +80,8 @@ async fn the_promises_hold_after_every_step(app: TestApp) {
     world.model.digests.push(first["digest"].clone());
     world.model.audit = world.audit_log().await;
     let mut actions = BTreeSet::new();
-    for _ in 0..rounds(120, 3_000) {
+    // Each step reads the whole log again, so the time grows with the square of this.
+    for _ in 0..rounds(120, 1_000) {
         let logged = world.step().await;
         world.check(logged).await;
         actions.extend(logged);
