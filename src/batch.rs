@@ -6,6 +6,8 @@ pub mod results;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -114,9 +116,13 @@ impl Cases {
             passed_over: rows,
             rows: Vec::new(),
         };
+        let labels = HashSet::from_iter(body.iter().map(|row| grid::key(row.cell(0))));
         cases.rows = Vec::from_iter(body.into_iter().map(|row| Row {
             number: row.line,
-            inputs: cases.inputs_of(&row, width, &spellings, form),
+            inputs: match cases.not_a_case(&row, &spellings, &labels) {
+                Some(fault) => Err(fault),
+                None => cases.inputs_of(&row, width, &spellings, form),
+            },
             cells: Vec::from_iter((0..cases.facts.len()).map(|it| row.cell(it).to_owned())),
         }));
         Ok(cases)
@@ -129,14 +135,6 @@ impl Cases {
         spellings: &[Spellings],
         form: &Form,
     ) -> Result<Value, Fault> {
-        let refuse = |column, cause: &str, fields| Fault {
-            code: "invalid_input".to_owned(),
-            detail: format!("{}: {cause}.", grid::address(row.line, column)),
-            fields,
-        };
-        if let Some((column, cause)) = self.not_a_case(row, spellings) {
-            return Err(refuse(column, &cause, Vec::new()));
-        }
         let stray = (self.facts.len()..row.cells.len()).find(|it| !row.cell(*it).is_empty());
         // What slips past the last heading is empty if the last cell was.
         let last = self.facts.last().and_then(Option::as_ref);
@@ -144,7 +142,7 @@ impl Cases {
         if let Some(stray) = stray.or(may_have_slipped.then_some(width)) {
             let cause = "this cell has no heading, so the row's cells may have slipped; \
                          put quotes around any value that has the separator in it";
-            return Err(refuse(stray, cause, Vec::new()));
+            return Err(fault_at(row, stray, cause, Vec::new()));
         }
         let mut inputs = Map::new();
         for record in &form.records {
@@ -154,7 +152,7 @@ impl Cases {
         for (at, fact) in self.facts.iter().enumerate() {
             let Some(fact) = fact else { continue };
             let value = fact.read(row.cell(at), self.locale, &spellings[at]);
-            let value = value.map_err(|cause| refuse(at, &cause, vec![fact.name()]))?;
+            let value = value.map_err(|cause| fault_at(row, at, &cause, vec![fact.name()]))?;
             if let Some(value) = value {
                 crate::json::insert(&mut inputs, &fact.path, value);
             }
@@ -163,20 +161,36 @@ impl Cases {
     }
 
     /// A total, or the header once more, may have cells that would pass for a case's.
-    fn not_a_case(&self, row: &grid::Row, spellings: &[Spellings]) -> Option<(usize, String)> {
+    fn not_a_case(
+        &self,
+        row: &grid::Row,
+        spellings: &[Spellings],
+        labels: &HashSet<String>,
+    ) -> Option<Fault> {
         let first = (0..self.facts.len()).find(|it| !row.cell(*it).is_empty())?;
         let label = row.cell(first);
         let repeats = |(at, heading): (usize, &String)| row.cell(at) == heading.as_str();
+        // "Colgate Total" is a name, unless it follows empty cells or other rows are of "Colgate".
+        let adds_up = |group: String| group.is_empty() || first > 0 || labels.contains(&group);
         let cause = if spellings[first].contains_key(&column::folded(label)) {
             return None;
-        } else if grid::is_total(label) {
+        } else if grid::total_of(label).is_some_and(adds_up) {
             "makes this row look like a total, not a case; remove the row, or change that cell"
         } else if self.headings.iter().enumerate().all(repeats) {
             "begins the header once more, and is not a case; remove the row"
         } else {
             return None;
         };
-        Some((first, format!("“{}” {cause}", excerpt(label))))
+        let cause = format!("“{}” {cause}", excerpt(label));
+        Some(fault_at(row, first, &cause, Vec::new()))
+    }
+}
+
+fn fault_at(row: &grid::Row, column: usize, cause: &str, fields: Vec<String>) -> Fault {
+    Fault {
+        code: "invalid_input".to_owned(),
+        detail: format!("{}: {cause}.", grid::address(row.line, column)),
+        fields,
     }
 }
 

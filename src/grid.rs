@@ -37,8 +37,9 @@ pub fn key(heading: &str) -> String {
     composed(&Vec::from_iter(words.filter(|word| !word.is_empty())).join("_")).to_lowercase()
 }
 
-/// Whether the first cell of a row calls it a total. A spreadsheet labels a group's `North Total`.
-pub(crate) fn is_total(cell: &str) -> bool {
+/// What the first cell of a row says that it is the total of, as a key: `north` for `North Total`,
+/// and nothing for `Total` or `Grand total`.
+pub(crate) fn total_of(cell: &str) -> Option<String> {
     const WORDS: [&str; 8] = [
         "total",
         "totals",
@@ -50,6 +51,10 @@ pub(crate) fn is_total(cell: &str) -> bool {
         "gesamtergebnis",
     ];
     let key = key(cell.trim_end_matches([':', '.']));
-    let last = key.rsplit('_').next().unwrap_or_default();
-    WORDS.contains(&last) || key.starts_with("total_for_")
+    match key.rsplit_once('_').unwrap_or(("", &key)) {
+        _ if key.starts_with("total_for_") => Some(String::new()),
+        (_, last) if !WORDS.contains(&last) => None,
+        ("grand" | "sub" | "sum" | "overall" | "running", _) => Some(String::new()),
+        (group, _) => Some(group.to_owned()),
+    }
 }

@@ -22,6 +22,11 @@ pub trait Sequential: Sync {
     /// Takes one step. A refusal whose code is not `invalid_input` is a conflict with the state.
     fn advance(&self, inputs: &Value, given: &Given) -> Result<Advance, CaseError>;
 
+    /// Takes a recorded step again. Where a kind's rules have changed, `trace` says which applied.
+    fn replay(&self, inputs: &Value, given: &Given, _trace: &Value) -> Result<Advance, CaseError> {
+        self.advance(inputs, given)
+    }
+
     /// Whether nothing is left to do, prerequisites aside.
     fn is_done(&self, state: &Value) -> bool;
 

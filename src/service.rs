@@ -51,40 +51,17 @@ pub mod transfer;
 pub mod verify;
 pub mod watches;
 pub mod webhooks;
+mod work;
 
-use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use tokio::sync::{Notify, Semaphore, SemaphorePermit};
+use tokio::sync::Notify;
 
 pub use error::{Error, Refusal, Result};
 
 use crate::store::{OpenError, Store};
-
-const HEAVY_QUEUE_PER_CORE: usize = 128;
-
-/// Gives slow work one core each, and lets a bounded number of pieces wait.
-struct WorkQueue {
-    cores: Arc<Semaphore>,
-    places: Semaphore,
-}
-
-impl Default for WorkQueue {
-    fn default() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        Self {
-            cores: Arc::new(Semaphore::new(cores)),
-            places: Semaphore::new(cores * HEAVY_QUEUE_PER_CORE),
-        }
-    }
-}
-
-impl WorkQueue {
-    fn take_place(&self) -> Result<SemaphorePermit<'_>> {
-        self.places.try_acquire().map_err(|_| Error::overloaded())
-    }
-}
+use work::WorkQueue;
 
 /// Cheap to clone. It keeps nothing that another server could make stale: its caches hold only
 /// what can never change.
@@ -96,6 +73,12 @@ pub struct Service {
     heavy_work: Arc<WorkQueue>,
     /// A run that finds its revision not yet compiled must not wait behind those.
     loads_for_runs: Arc<WorkQueue>,
+    /// Nor must a run that is too long to evaluate on its request's thread.
+    evaluations: Arc<WorkQueue>,
+    /// Nor a webhook, whose sender may give up after ten seconds.
+    deliveries: Arc<WorkQueue>,
+    /// A step holds the write lock, so it must not wait behind anything.
+    steps: Arc<WorkQueue>,
     recorder: Arc<recorder::Recorder>,
     new_job: Arc<Notify>,
     stopping: Arc<AtomicBool>,
@@ -123,8 +106,11 @@ impl Service {
             store,
             keys: None,
             caches: Arc::default(),
-            heavy_work: Arc::default(),
-            loads_for_runs: Arc::default(),
+            heavy_work: WorkQueue::by_core().into(),
+            loads_for_runs: WorkQueue::by_core().into(),
+            evaluations: WorkQueue::for_evaluations().into(),
+            deliveries: WorkQueue::by_core().into(),
+            steps: WorkQueue::by_core().into(),
             recorder: Arc::default(),
             new_job: Arc::default(),
             stopping: Arc::default(),
@@ -160,15 +146,6 @@ impl Service {
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
-        let place = self.heavy_work.take_place()?;
-        let permit = Arc::clone(&self.heavy_work.cores)
-            .acquire_owned()
-            .await
-            .map_err(Error::internal)?;
-        drop(place);
-        let span = tracing::Span::current();
-        // The permit travels with the work, which goes on even if its caller hangs up.
-        let task = tokio::task::spawn_blocking(move || (span.in_scope(work), permit).0);
-        task.await.map_err(Error::internal)
+        self.heavy_work.run(work).await
     }
 }

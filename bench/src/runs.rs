@@ -76,10 +76,10 @@ async fn serve(name: &str, database: Option<&str>) -> Result<()> {
         &format!("{:.2}", share(&crowded)),
     );
     println!(
-        "\nResident MB: {} idle, {} at most under runs, {:.2} with heavy work. One flush to disk: {}.",
+        "\nResident MB: {} idle, {} at most under runs, {} with heavy work. One flush to disk: {}.",
         report::at_most(idle, IDLE_MEGABYTES),
         report::at_most(peak, BUSY_MEGABYTES),
-        server.peak_megabytes()?,
+        report::at_most(server.peak_megabytes()?, BUSY_MEGABYTES),
         report::time(flush(&server).await?),
     );
     Ok(())

@@ -171,6 +171,8 @@ fn a_total_or_a_second_header_is_not_a_case() {
         ),
         ("zone,cost\nA,6\nGRAND TOTAL,6", &zone, "A3: “GRAND TOTAL”"),
         ("zone,cost\nA,6\nzone,cost", &zone, "A3: “zone” begins"),
+        ("zone,cost\nNorth,6\nNorth Total,6", &zone, "A3: “North"),
+        ("zone,cost\nNorth,6\nColgate Total,6", &zone, ""),
         ("Claim,hours\nA,6\nTotal loss,6", &hours, ""),
         ("loss,cost\npartial,6\nTotal,6", &loss, ""),
     ] {

@@ -2,6 +2,7 @@
 //! `docs/criteria-runs.md` is the manual.
 
 mod claims;
+mod edition;
 mod evidence;
 mod export;
 mod limit;
@@ -26,6 +27,7 @@ use crate::party::Party;
 use crate::policy::{Case, CaseError, Conclusion, Outcome};
 use crate::sequence::{Advance, Given, Sequential};
 use crate::time::Time;
+use edition::Edition;
 use report::{Entry, Report};
 
 /// What a report said, and what was made of it. It is the run's trace.
@@ -104,6 +106,30 @@ impl Sequential for Prd {
     }
 
     fn advance(&self, inputs: &Value, given: &Given) -> Result<Advance, CaseError> {
+        self.judge_report(inputs, given, Edition::LATEST)
+    }
+
+    fn replay(&self, inputs: &Value, given: &Given, trace: &Value) -> Result<Advance, CaseError> {
+        self.judge_report(inputs, given, Edition::of(trace))
+    }
+
+    fn is_done(&self, state: &Value) -> bool {
+        let passes = |state: State| self.criteria.iter().all(|it| state.passes(it));
+        State::read(state).is_ok_and(passes)
+    }
+
+    fn awaits_person(&self, state: &Value) -> bool {
+        State::read(state).is_ok_and(|state| !state.awaiting_person(self).is_empty())
+    }
+}
+
+impl Prd {
+    fn judge_report(
+        &self,
+        inputs: &Value,
+        given: &Given,
+        edition: Edition,
+    ) -> Result<Advance, CaseError> {
         let mut state = State::read(&given.state)?;
         let reset = state.carry_over(self);
         state.drop_lapsed_leases(self, given.at);
@@ -124,7 +150,7 @@ impl Sequential for Prd {
         }
         let (mut results, mut faults) = (Vec::new(), Vec::new());
         for (at, (entry, criterion)) in report.results.into_iter().zip(criteria).enumerate() {
-            match judge(criterion, entry, &given.caller) {
+            match judge(criterion, entry, &given.caller, edition) {
                 Ok(judged) => {
                     state.record(criterion, judged.mark);
                     results.push(judged);
@@ -148,19 +174,10 @@ impl Sequential for Prd {
         };
         Ok(Advance {
             outputs: json!(state.standing(self, &given.finished)),
-            trace: json!(trace),
+            trace: edition.noted_in(json!(trace)),
             state: json!(state),
             lesson: trace.reflection,
         })
-    }
-
-    fn is_done(&self, state: &Value) -> bool {
-        let passes = |state: State| self.criteria.iter().all(|it| state.passes(it));
-        State::read(state).is_ok_and(passes)
-    }
-
-    fn awaits_person(&self, state: &Value) -> bool {
-        State::read(state).is_ok_and(|state| !state.awaiting_person(self).is_empty())
     }
 }
 
@@ -169,6 +186,7 @@ fn judge(
     criterion: &Criterion,
     entry: Entry,
     caller: &Party,
+    edition: Edition,
 ) -> Result<Judged, (&'static str, String)> {
     let evidence = entry.evidence.unwrap_or_default().trim().to_owned();
     let (mut mark, mut remark) = (Mark::Failed, None);
@@ -181,7 +199,7 @@ fn judge(
     } else if entry.passed {
         evidence::require(criterion, &evidence, entry.check.as_deref())
             .map_err(|fault| ("evidence", fault.to_owned()))?;
-        let measured = limit::compare(criterion, entry.actual.as_ref());
+        let measured = limit::compare(criterion, entry.actual.as_ref(), edition);
         let measured = measured.map_err(|fault| ("actual", fault))?;
         if measured.iter().all(|it| it.holds) {
             mark = Mark::Passed;

@@ -96,10 +96,15 @@ fn likeliest_separator(text: &str) -> char {
     let lines = unquoted_lines(text);
     let score = |separator: &char| {
         let mut by_count = HashMap::<usize, usize>::new();
+        // A separator that is plain on one line, such as the header, is no decimal comma on the rest.
+        let is_never_plain = lines.iter().all(|line| {
+            (line.match_indices(*separator))
+                .all(|(at, _)| could_be_within_a_cell(line.split_at(at)))
+        });
         for line in &lines {
             let count = line.matches(*separator).count();
-            let is_doubtful = (line.match_indices(*separator))
-                .all(|(at, _)| could_be_within_a_cell(line.split_at(at)));
+            let is_prose = line.matches(&format!("{separator} ")).count() == count;
+            let is_doubtful = is_prose || is_never_plain;
             if count > 0 {
                 *by_count.entry(count).or_default() += if is_doubtful { 1 } else { 2 };
             }

@@ -25,6 +25,7 @@ fn the_separator_is_found_whatever_else_the_cells_hold() {
         ("a, m;b\r1,5;2\r", "1:a, m/b 2:1,5/2"),
         ("a\tb\n1,5\tx;y\n", "1:a/b 2:1,5/x;y"),
         ("a; b\n1,5; 2,5\n3,5; 4,5", "1:a/ b 2:1,5/ 2,5 3:3,5/ 4,5"),
+        ("a,b\n5,1;2\n7,3;4", "1:a/b 2:5/1;2 3:7/3;4"),
         ("a;x,b\n1,2\n", "1:a;x/b 2:1/2"),
         ("a|b\n1|2\n", "1:a/b 2:1/2"),
         ("a,b\n1,x;y\n2,x;y\n", "1:a/b 2:1/x;y 3:2/x;y"),

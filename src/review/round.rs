@@ -167,6 +167,7 @@ impl Progress {
         self.round_number() >= self.limit(cap)
     }
 
+    /// Kept for programs that call it.
     pub fn is_dropped(&self) -> bool {
         matches!(self.hold, Some(Hold::Dropped(_)))
     }

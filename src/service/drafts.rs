@@ -24,7 +24,7 @@ pub struct Provenance {
     pub source: Option<String>,
     pub source_doc: Option<String>,
     pub source_sha256: Option<String>,
-    /// Promise 4: taken from sign-offs, and from nowhere else.
+    /// Taken from sign-offs, and from nowhere else.
     pub reviewed_by: Vec<String>,
     pub reviewed_at: Option<Time>,
     /// What a person's files say about their own review. It opens nothing.

@@ -4,12 +4,15 @@
 //! cache: whatever was acknowledged before a request came, on any server, that request sees.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 
 use super::Result;
 use super::caches::Shelf;
+
+/// Past this a request reads for itself, so that one stalled connection cannot hold up the rest.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The latest answer, and when its reading began.
 type Slot<T> = Arc<Mutex<Option<(Instant, Result<T>)>>>;
@@ -32,7 +35,9 @@ impl<T: Clone> Fresh<T> {
             self.0.insert(key, Arc::clone(&slot), 2 * key.len());
             slot
         });
-        let mut latest = slot.lock().await;
+        let Ok(mut latest) = tokio::time::timeout(PATIENCE, slot.lock()).await else {
+            return read.await;
+        };
         if let Some((began, answer)) = &*latest
             && *began > asked
         {
@@ -63,5 +68,17 @@ mod tests {
         let answers = <[_; 4]>::from(answers).map(Result::unwrap);
         assert_eq!(answers, [1, 3, 2, 3]);
         assert_eq!(ask("a").await.unwrap(), 4);
+    }
+
+    #[tokio::test]
+    async fn a_reading_that_never_ends_holds_up_only_its_own_request() {
+        let fresh = Fresh::default();
+        let answer = tokio::select! {
+            biased;
+            answer = fresh.read("a", std::future::pending()) => answer,
+            answer = fresh.read("a", async { Ok(2) }) => answer,
+            () = tokio::time::sleep(PATIENCE * 30) => Ok(0),
+        };
+        assert_eq!(answer.unwrap(), 2);
     }
 }

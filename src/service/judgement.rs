@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::caller::Person;
 use super::paging::{Page, Paging};
-use super::runs::{RunView, evaluate, record};
+use super::runs::{RunView, record};
 use super::{Error, Result, Service, drafts, events, text};
 use crate::event::Happening;
 use crate::party::Role;
@@ -103,13 +103,14 @@ impl Service {
         }
         let given = judgements(&run, person, answers, reason)?;
         run.judgements.extend(given.iter().cloned());
-        let outcome = evaluate(
-            &signed.content,
-            &run.inputs,
-            run.function.as_deref(),
-            run.answers(),
-        )
-        .await??;
+        let outcome = self
+            .evaluate(
+                &signed.content,
+                &run.inputs,
+                run.function.as_deref(),
+                run.answers(),
+            )
+            .await??;
         let (status, outputs, questions) = record(outcome.conclusion);
         (run.summary.status, run.summary.outputs) = (status, outputs.map(Json));
         (run.questions, run.trace) = (Json(questions), Json(outcome.trace));

@@ -75,7 +75,7 @@ impl Service {
         Ok(self.store.read().await?.list_accounts().await?)
     }
 
-    /// People are disabled, never removed: their signatures must keep their name.
+    /// Kept for programs that call it. The service uses [`Self::amend_person`].
     pub async fn update_person(
         &self,
         caller: &Caller,
@@ -87,7 +87,8 @@ impl Service {
             .await
     }
 
-    /// Changes only what is given.
+    /// Changes only what is given. People are disabled, never removed: their signatures must keep
+    /// their name.
     pub async fn amend_person(
         &self,
         caller: &Caller,

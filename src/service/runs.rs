@@ -13,6 +13,7 @@ use super::{Error, Result, Service, drafts, events, sequence};
 use crate::event::Happening;
 use crate::party::{Party, Role, Scope};
 use crate::policy::{Answers, Case, CaseError, Conclusion, Outcome, Question};
+use crate::sequence::Sequential;
 use crate::store::runs::{Run, RunStatus, RunSummary};
 use crate::store::{Json, Tx};
 use crate::time::Time;
@@ -50,36 +51,6 @@ pub(super) fn record(conclusion: Conclusion) -> (RunStatus, Option<Value>, Vec<Q
         Conclusion::Completed(outputs) => (RunStatus::Completed, Some(outputs), Vec::new()),
         Conclusion::AwaitingJudgement(questions) => (RunStatus::AwaitingJudgement, None, questions),
     }
-}
-
-/// A long evaluation leaves the request threads, but does not queue behind checks.
-pub(super) async fn evaluate(
-    content: &Content,
-    inputs: &Value,
-    function: Option<&str>,
-    answers: Answers,
-) -> Result<Result<Outcome, CaseError>> {
-    let case = Case {
-        inputs,
-        function,
-        answers: &answers,
-    };
-    if let Some(outcome) = content.policy.evaluate_briefly(&case, content.source()) {
-        return Ok(outcome);
-    }
-    let (content, inputs, function) =
-        (content.clone(), inputs.clone(), function.map(str::to_owned));
-    let work = move || {
-        let case = Case {
-            inputs: &inputs,
-            function: function.as_deref(),
-            answers: &answers,
-        };
-        content.policy.evaluate(&case, content.source())
-    };
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(Error::internal)
 }
 
 pub(super) fn new_run(
@@ -128,6 +99,35 @@ pub(super) async fn insert(tx: &mut Tx, permit: &Permit, runs: &[&Run]) -> Resul
 }
 
 impl Service {
+    /// A long evaluation leaves the request threads, but does not queue behind checks.
+    pub(super) async fn evaluate(
+        &self,
+        content: &Content,
+        inputs: &Value,
+        function: Option<&str>,
+        answers: Answers,
+    ) -> Result<Result<Outcome, CaseError>> {
+        let case = Case {
+            inputs,
+            function,
+            answers: &answers,
+        };
+        if let Some(outcome) = content.policy.evaluate_briefly(&case, content.source()) {
+            return Ok(outcome);
+        }
+        let (content, inputs, function) =
+            (content.clone(), inputs.clone(), function.map(str::to_owned));
+        let work = move || {
+            let case = Case {
+                inputs: &inputs,
+                function: function.as_deref(),
+                answers: &answers,
+            };
+            content.policy.evaluate(&case, content.source())
+        };
+        self.evaluations.run(work).await
+    }
+
     /// A run that waits makes an event, and events take turns.
     pub(super) async fn begin_runs(&self, runs: &[&Run]) -> Result<Tx> {
         let waits = runs
@@ -167,13 +167,14 @@ impl Service {
                     None => continue,
                 }
             }
-            let outcome = evaluate(
-                &signed.content,
-                &request.inputs,
-                request.function.as_deref(),
-                Answers::new(),
-            )
-            .await??;
+            let outcome = self
+                .evaluate(
+                    &signed.content,
+                    &request.inputs,
+                    request.function.as_deref(),
+                    Answers::new(),
+                )
+                .await??;
             let (function, inputs) = (request.function.as_deref(), request.inputs.clone());
             let run = new_run(&signed, name, caller.party(), function, inputs, outcome);
             if let Some(run) = self.record_run(permit, caller.clone(), run).await? {
@@ -214,7 +215,7 @@ impl Service {
             .await
     }
 
-    /// Newest first.
+    /// Newest first. Kept for programs that call it.
     pub async fn list_runs(
         &self,
         caller: &Caller,
@@ -242,9 +243,15 @@ impl Service {
         let (content, function) = (&signed.content, run.function.as_deref());
         let outcome = match self.given_to(content, &run).await? {
             Some(given) => {
-                (sequence::advance(content, &run.inputs, &given).await?).map(sequence::outcome)
+                let (inputs, trace) = (run.inputs.0.clone(), run.trace.0.clone());
+                let step = move |rules: &dyn Sequential| rules.replay(&inputs, &given, &trace);
+                let step = sequence::step_in(&self.evaluations, content, step).await?;
+                step.map(sequence::outcome)
             }
-            None => evaluate(content, &run.inputs, function, run.answers()).await?,
+            None => {
+                self.evaluate(content, &run.inputs, function, run.answers())
+                    .await?
+            }
         };
         let Ok(outcome) = outcome else {
             return Ok(Replay {
@@ -274,15 +281,18 @@ impl Service {
         let content = self.load_content(&draft, &revision).await?;
         if let Some(rules) = content.policy.sequential() {
             let given = self.given_now(&draft, rules, person.party()).await?;
-            let step = sequence::advance(&content, &request.inputs, &given).await?;
+            let inputs = request.inputs.clone();
+            let step = move |rules: &dyn Sequential| rules.advance(&inputs, &given);
+            let step = sequence::step_in(&self.evaluations, &content, step).await?;
             return step.map(sequence::outcome).map_err(sequence::refusal);
         }
-        Ok(evaluate(
-            &content,
-            &request.inputs,
-            request.function.as_deref(),
-            answers,
-        )
-        .await??)
+        Ok(self
+            .evaluate(
+                &content,
+                &request.inputs,
+                request.function.as_deref(),
+                answers,
+            )
+            .await??)
     }
 }

@@ -12,6 +12,7 @@ use super::content::Content;
 use super::gate::Permit;
 use super::paging::{Page, Paging};
 use super::runs::{RunRequest, RunView};
+use super::work::WorkQueue;
 use super::{Error, Refusal, Result, Service, drafts, repeat};
 use crate::party::{Party, Scope};
 use crate::policy::{CaseError, Conclusion, Outcome};
@@ -39,16 +40,14 @@ pub(super) fn outcome(advance: Advance) -> Outcome {
 }
 
 /// A step off the request threads.
-pub(super) async fn advance(
+pub(super) async fn step_in(
+    queue: &WorkQueue,
     content: &Content,
-    inputs: &Value,
-    given: &Given,
+    step: impl FnOnce(&dyn Sequential) -> Result<Advance, CaseError> + Send + 'static,
 ) -> Result<Result<Advance, CaseError>> {
-    let (policy, inputs, given) = (Arc::clone(&content.policy), inputs.clone(), given.clone());
-    let work = move || Some(policy.sequential()?.advance(&inputs, &given));
-    let stepped = tokio::task::spawn_blocking(work).await;
-    (stepped.map_err(Error::internal)?)
-        .ok_or_else(|| Error::internal("a step was asked of a kind that takes none"))
+    let policy = Arc::clone(&content.policy);
+    let stepped = queue.run(move || policy.sequential().map(step)).await?;
+    stepped.ok_or_else(|| Error::internal("a step was asked of a kind that takes none"))
 }
 
 fn rules_of(permit: &Permit) -> Option<&dyn Sequential> {
@@ -157,7 +156,9 @@ impl Service {
             return Ok(None);
         };
         let given = prerequisites.given(&mut tx, state, party.clone()).await?;
-        let step = advance(&signed.content, &request.inputs, &given).await?;
+        let (inputs, copy) = (request.inputs.clone(), given.clone());
+        let step = move |rules: &dyn Sequential| rules.advance(&inputs, &copy);
+        let step = step_in(&self.steps, &signed.content, step).await?;
         let step = step.map_err(refusal)?;
         let id = Uuid::now_v7().to_string();
         let run = Run {

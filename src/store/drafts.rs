@@ -131,6 +131,7 @@ impl Conn {
     }
 
     /// Whether a draft of this kind has this name, or its latest revision has it as an alias.
+    /// Kept for programs that call it.
     pub async fn has_draft_called(&mut self, kind: Kind, name: &str) -> Result<bool> {
         let absent = self.absent_drafts(kind, vec![name.to_owned()]).await?;
         Ok(absent.is_empty())

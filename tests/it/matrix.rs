@@ -65,10 +65,9 @@ enum Visitor {
 
 impl Visitor {
     async fn ask(&self, method: &Method, path: &str) -> Page {
-        let is_post = method == Method::POST;
         Page::of(match self {
-            Self::Person(it, csrf) if is_post => it
-                .request(Method::POST, path)
+            Self::Person(it, csrf) if method != Method::GET => it
+                .request(method.clone(), path)
                 .form(&[&[("csrf", csrf.as_str())], &FIELDS[..]].concat()),
             Self::Person(it, _) => it.request(Method::GET, path),
             Self::Agent(it) => it.request(method.clone(), path),
@@ -82,7 +81,11 @@ impl Visitor {
 #[tokio::test]
 async fn each_route_lets_in_those_whom_it_always_did() {
     let app = TestApp::new();
-    let Furnished { admin, mut ids, .. } = Furnished::new(&app).await;
+    let Furnished {
+        admin,
+        agent,
+        mut ids,
+    } = Furnished::new(&app).await;
     ids["hooks"] = ids["watches"].clone();
     let mut visitors = vec![(
         "nobody",
@@ -92,6 +95,8 @@ async fn each_route_lets_in_those_whom_it_always_did() {
         let agent = app.agent_with(scope, &["--scopes", scope, "--owner", "admin"]);
         visitors.push((scope, Visitor::Agent(agent)));
     }
+    // Some routes want two scopes, or the agent whose work it is.
+    visitors.push(("author", Visitor::Agent(agent)));
     let viewer = ("viewer", app.person("viewer", "viewer").await);
     let reviewer = ("reviewer", app.person("reviewer", "reviewer").await);
     for (role, person) in [viewer, reviewer, ("admin", admin)] {
@@ -103,9 +108,16 @@ async fn each_route_lets_in_those_whom_it_always_did() {
     }
 
     let mut routes = Vec::from_iter(routes().await);
-    routes.sort_by_key(|it| it == "/logout");
+    // These would leave the later routes nothing to show.
+    routes.sort_by_key(|it| (it == "/logout", it.ends_with("/remove")));
     let mut matrix = String::new();
-    for method in [Method::GET, Method::POST] {
+    for method in [
+        Method::GET,
+        Method::PUT,
+        Method::PATCH,
+        Method::DELETE,
+        Method::POST,
+    ] {
         for route in &routes {
             let path = address(route, &ids);
             let (mut admitted, mut exists) = (Vec::new(), true);

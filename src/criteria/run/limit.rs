@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use rust_decimal::Decimal;
 use serde_json::Value;
 
+use super::edition::Edition;
 use crate::criteria::Criterion;
 use crate::feel::parse_number;
 use crate::language::quantity::{self, Bound, Dimension, Measure, Quantity, Side, Unit};
@@ -55,6 +56,7 @@ pattern!(
     r"(?i)\b(?:exceed|drop|fall|grow|rise|go|goe|slip|climb)(?:s|ing)?\b"
 );
 pattern!(JOINED_UNIT, r"\b(\d+)(s|B|min|h|hr)\b");
+pattern!(MINUS_BEFORE_CURRENCY, r"((?:^|[\s(:,])[-‐‑‒–−])([^\d\s.])");
 pattern!(KEEPING, r"(?i)\b(?:stay|remain|keep)s?\b");
 
 /// As a count of negations, it leaves a bound uncompared.
@@ -75,7 +77,7 @@ pub struct Measured {
 }
 
 pub fn needs_actual(criterion: &Criterion) -> bool {
-    !limits(criterion).is_empty()
+    !limits(criterion, Edition::LATEST).is_empty()
 }
 
 /// In legal English "2s" and "500B" are references, so the reader needs a space to see a unit.
@@ -84,7 +86,12 @@ fn spaced(text: &str) -> String {
 }
 
 /// Those in its own words, and then those in the items under it.
-fn limits(criterion: &Criterion) -> Vec<Limit> {
+fn limits(criterion: &Criterion, edition: Edition) -> Vec<Limit> {
+    if edition == Edition::First {
+        // Set apart from its amount, a minus is read as a dash.
+        let text = MINUS_BEFORE_CURRENCY.replace_all(&criterion.text, "$1 $2");
+        return limits_in(&text, criterion.anti);
+    }
     let mut limits = limits_in(&criterion.text, criterion.anti);
     let is_denied = criterion.anti || NEGATION.is_match(&criterion.text);
     for item in &criterion.details {
@@ -205,8 +212,12 @@ pub fn written(value: &Value) -> String {
 }
 
 /// Sets a pass's `actual` against each bound. An error says what to send.
-pub fn compare(criterion: &Criterion, actual: Option<&Value>) -> Result<Vec<Measured>, String> {
-    let mut limits = limits(criterion);
+pub fn compare(
+    criterion: &Criterion,
+    actual: Option<&Value>,
+    edition: Edition,
+) -> Result<Vec<Measured>, String> {
+    let mut limits = limits(criterion, edition);
     if limits.is_empty() && actual.is_some_and(Value::is_number) {
         limits.extend(zero(criterion));
     }

@@ -85,6 +85,30 @@ fn fate(criterion: &str, evidence: &str, actual: &Value) -> &'static str {
 }
 
 #[test]
+fn a_report_replays_by_the_rules_that_judged_it() {
+    let itemised = "ISC-C1: Results are paged\n  - a page shows at most 15 results";
+    let both = "ISC-C1: Search answers within 2 seconds\n  - a page shows at most 15 results";
+    let overdrawn = "ISC-C1: The balance stays at least -$5";
+    for (criterion, actual) in [
+        (itemised, json!(null)),
+        (itemised, json!(16)),
+        (both, json!(2)),
+        (overdrawn, json!(null)),
+        (overdrawn, json!(-6)),
+    ] {
+        let Work { prd, given } = Work::new(prd("", &[criterion]));
+        let result = json!({"id": "ISC-C1", "passed": true, "evidence": SEEN, "actual": actual});
+        let report = json!({"phase": "VERIFY", "results": [result]});
+        let unmarked = prd.replay(&report, &given, &json!({"phase": "VERIFY"}));
+        assert_eq!(unmarked.unwrap().outputs["status"], "COMPLETE");
+        if let Ok(step) = prd.advance(&report, &given) {
+            assert_eq!(step.outputs["failing_criteria"], json!(["ISC-C1"]));
+            assert_eq!(prd.replay(&report, &given, &step.trace).unwrap(), step);
+        }
+    }
+}
+
+#[test]
 fn a_pass_shows_something() {
     let plain = "ISC-C1: Expired tokens are rejected | Verify: Test: auth suite";
     let anti = "ISC-A1: No credential is in the history | Verify: Grep: gitleaks";

@@ -10,6 +10,9 @@ use crate::feel::error::mention;
 use crate::feel::temporal::has_date_shape;
 use crate::feel::{EvalError, Type, Value};
 
+/// A test against a text of this length takes no longer than the one step that it is charged.
+const SHORT_TEXT_BYTES: usize = 1_024;
+
 type Tested = Result<Truth, EvalError>;
 
 impl Evaluator<'_> {
@@ -30,7 +33,9 @@ impl Evaluator<'_> {
         self.spend(tests.len())?;
         let outcomes = tests.iter().map(|test| {
             // Unlike a cell's, these constants may be read on every turn of a loop.
-            if let Test::Compare(_, Operand::Constant(constant)) = test {
+            if let Test::Compare(_, Operand::Constant(constant)) = test
+                && !matches!(constant, Value::String(text) if text.len() <= SHORT_TEXT_BYTES)
+            {
                 self.weigh(constant)?;
             }
             self.passes(Side::of(subject, &value), test)

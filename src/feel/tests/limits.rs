@@ -122,6 +122,16 @@ fn work_and_built_values_are_bounded() {
 }
 
 #[test]
+fn a_loop_pays_for_the_texts_that_it_tests_against_only_if_they_are_long() {
+    let tested = |texts: usize, bytes: usize| {
+        let texts = vec![format!("{:?}", "a".repeat(bytes)); texts].join(", ");
+        run(&format!("some n in 1..5000 satisfies \"b\" in ({texts})"))
+    };
+    assert_eq!(tested(100, 32), "false");
+    assert!(tested(2, 30_000).starts_with("Limit"));
+}
+
+#[test]
 fn a_cell_may_list_thousands_of_values() {
     let codes: Vec<_> = (0..5_000).map(|code| format!("\"{code}\"")).collect();
     let cell = UnaryTests::parse(&codes.join(", "), &Scope::closed(), &Type::String).unwrap();

@@ -55,9 +55,8 @@ impl Service {
         body: impl AsRef<[u8]> + Send + 'static,
     ) -> Result<Receipt> {
         let id = arrival.watch.id.clone();
-        // Not in the queue for heavy work, where it could outwait the sender's ten seconds.
-        let read = tokio::task::spawn_blocking(move || arrival.read(body.as_ref()));
-        let delivery = read.await.map_err(Error::internal)??;
+        let read = move || arrival.read(body.as_ref());
+        let delivery = self.deliveries.run(read).await??;
 
         let mut tx = self.store.write().await?;
         find_live(&mut tx, &id).await?;

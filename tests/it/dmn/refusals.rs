@@ -184,6 +184,25 @@ fn a_file_that_gives_no_draft_is_refused_at_its_line() {
 }
 
 #[test]
+fn calls_nest_only_so_deep() {
+    let nested = |levels: usize| {
+        let call = format!("{}1{}", "f(".repeat(levels), ")".repeat(levels));
+        import(&model(&[
+            knowledge("f", &["a"], &[], &literal("a + 1")),
+            decision("deep", &["*f"], &literal(&call)),
+            decision("sound", &[], &literal("1")),
+        ]))
+    };
+    saying(&nested(17).notes, "more than 16 deep");
+    assert!(
+        nested(8)
+            .notes
+            .iter()
+            .all(|it| !it.message.contains("deep"))
+    );
+}
+
+#[test]
 fn models_and_types_that_double_at_each_step_are_refused() {
     let mut elements = vec![knowledge("f0", &["a"], &[], &literal("a + a"))];
     for n in 1..15 {

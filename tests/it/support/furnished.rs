@@ -31,7 +31,7 @@ pub const DRAFTS: [&str; 5] = ["fees", "waiver", "merging", "decide", "search"];
 pub struct Furnished {
     /// Called `admin`.
     pub admin: Person,
-    /// It has every scope.
+    /// It has every scope but `monitor`.
     pub agent: Agent,
     /// What exists, by the collection that it is in, such as `runs`.
     pub ids: Value,

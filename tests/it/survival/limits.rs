@@ -1,12 +1,17 @@
-//! Input just past each stated limit is refused, by a server that the kernel would kill if it
+//! Input just past a stated limit is refused, by a server that the kernel would kill if it
 //! took much memory or processor time to say so.
 
+use std::io::{Cursor, Write};
+
+use regex::Regex;
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::{Map, Value, json};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 use crate::composition_pages;
 use crate::support::drafts::{TABLE, TABLE_PATH, files};
-use crate::support::{Agent, Reply, TestApp};
+use crate::support::{Agent, Person, Reply, TestApp};
 use crate::watches::Watch;
 
 const MIB: usize = 1 << 20;
@@ -18,6 +23,7 @@ const PROCESSOR_SECONDS: u64 = 60;
 struct Capped {
     _app: TestApp,
     agent: Agent,
+    owner: Person,
     missed: Vec<String>,
 }
 
@@ -46,6 +52,7 @@ impl Capped {
         Self {
             _app: app,
             agent,
+            owner,
             missed: Vec::new(),
         }
     }
@@ -57,7 +64,8 @@ impl Capped {
         let said = format!("{} {}", reply.body["detail"], json!(errors));
         let is_refused = (400..500).contains(&reply.status) || !errors.is_empty();
         let ungrouped = |text: &str| text.replace(',', "");
-        if !(is_refused && ungrouped(&said).contains(&ungrouped(limit))) {
+        let whole = Regex::new(&format!(r"\b{}\b", regex::escape(&ungrouped(limit)))).unwrap();
+        if !(is_refused && whole.is_match(&ungrouped(&said))) {
             let status = reply.status;
             self.missed.push(format!("{limit}: {status} {said:.300}"));
         }
@@ -324,6 +332,7 @@ async fn imports_and_batches_past_a_limit() {
         ("64", "a.dmn", model("", &nested(9_999, "<a>", "", "</a>"))),
         ("100", "a.dmn", model(&attributes, "")),
         ("4,000,000", "a.dmn", model("", &"<a/>".repeat(4_000_001))),
+        ("5,000", "a.dmn", model("", &"<decision/>".repeat(5_000))),
         ("DOCTYPE", "a.dmn", doctype.to_owned() + &model("", "")),
         ("16 MiB", "a.csv", "a,b\n".repeat(4 * MIB + 1)),
     ];
@@ -343,4 +352,69 @@ async fn imports_and_batches_past_a_limit() {
     it.batch_sheet("2,000,000", sheet(999, 2_001)).await;
     it.batch_sheet("16 MiB", sheet(1, 6 * MIB)).await;
     it.finish().await;
+}
+
+/// An archive whose directory says that its parts unpack to these sizes.
+fn swollen(folder: &str, mebibytes: &[u32]) -> Vec<u8> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for name in ["workbook.xml", "a", "b", "c", "d"]
+        .iter()
+        .take(mebibytes.len())
+    {
+        let part = archive.start_file(format!("{folder}/{name}"), SimpleFileOptions::default());
+        part.unwrap();
+        archive.write_all(b"<a/>").unwrap();
+    }
+    let mut bytes = archive.finish().unwrap().into_inner();
+    let entries = Vec::from_iter(memchr::memmem::find_iter(&bytes, b"PK\x01\x02"));
+    for (at, size) in entries.into_iter().zip(mebibytes) {
+        bytes[at + 24..at + 28].copy_from_slice(&(size << 20).to_le_bytes());
+    }
+    bytes
+}
+
+#[tokio::test]
+async fn archives_past_a_limit() {
+    let mut it = Capped::new().await;
+    for parts in [&[65][..], &[52; 5]] {
+        it.post("unpacks", "/sources?name=a.docx", swollen("word", parts))
+            .await;
+    }
+    it.post("128 MiB", "/imports?name=a.xlsx", swollen("xl", &[129]))
+        .await;
+    it.finish().await;
+}
+
+#[tokio::test]
+async fn work_past_a_limit() {
+    let mut it = Capped::new().await;
+    // Each node reads a long text thirty times, which is just under an expression's million steps.
+    let node = |n| format!("- {{id: n{n}, expression: 'count(for b in 1..30 return a = a)'}}\n");
+    let long = "a".repeat(500_000);
+    let test = |n| format!("- {{name: t{n}, inputs: {{a: {long}}}, expect: {{n1: 30}}}}\n");
+    for (limit, nodes, tests) in [("20,000,000", 22, 1), ("100,000,000", 20, 6)] {
+        let files = json!({
+            "workflow.yaml": workflow("  a: {type: string}\n", &many(nodes, node)),
+            "tests/all.yaml": many(tests, test),
+        });
+        it.check(limit, "decision", files).await;
+    }
+    it.finish().await;
+}
+
+#[tokio::test]
+async fn a_batch_that_would_record_too_much_records_nothing() {
+    let it = Capped::new().await;
+    let rule = format!("- {{when: {{}}, then: {{fee: {}}}}}\n", "a".repeat(50_000));
+    let wordy = table(ONE_INPUT, &rule).replace("fee, type: number", "fee, type: string");
+    it.agent.submit("wordy", files(&wordy), None).await;
+    it.owner.sign("wordy").await;
+    let batch = |cases| json!({"inputs": vec![json!({"a": 1}); cases]});
+    let path = "/drafts/wordy/batches";
+    it.agent
+        .post(path, batch(700))
+        .await
+        .refused(413, "limit_exceeded");
+    assert_eq!(it.agent.get("/runs").await.expect(200)["items"], json!([]));
+    it.agent.post(path, batch(10)).await.expect(201);
 }

@@ -35,15 +35,48 @@ async fn signed_fees(app: &TestApp) -> (Agent, Person) {
     (agent, owner)
 }
 
+/// Many systems start a process with too few. The server inherits the allowance.
 #[cfg(target_os = "linux")]
-#[tokio::test]
-async fn past_the_queue_for_a_commit_runs_are_refused_and_none_is_lost() {
+fn allow_many_sockets() {
     use rustix::process::{Resource, getrlimit, setrlimit};
-    // Many systems start a process with fewer sockets than this needs. The server inherits it.
     let mut sockets = getrlimit(Resource::Nofile);
     sockets.current = sockets.current.max(Some(8_192)).min(sockets.maximum);
     setrlimit(Resource::Nofile, sockets).unwrap();
+}
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn past_the_queue_of_long_evaluations_they_are_refused_and_other_work_goes_on() {
+    allow_many_sockets();
+    let app = TestApp::new();
+    let (agent, owner) = signed_fees(&app).await;
+    let block = "def SLOW(n):\n    return [0 for a in range(n) for b in range(n) if a < 0]\n";
+    let draft = json!({"name": "slow", "kind": "rules", "files": {"block.star": block}});
+    agent.post("/drafts", draft).await.expect(201);
+    owner.sign("slow").await;
+    agent.run("slow", json!({"n": 1})).await.expect(201);
+
+    // Each of these goes on until a limit ends it.
+    let mut runs = JoinSet::from_iter((0..2 * RUNS_THAT_MAY_WAIT).map(|_| {
+        let request = agent.request(Method::POST, "/api/v1/drafts/slow/runs");
+        Reply::to(request.json(&json!({"inputs": {"n": 99_999}})))
+    }));
+    loop {
+        let reply = runs.join_next().await.expect("no queue filled").unwrap();
+        if reply.body.to_string().contains("too busy") {
+            break assert_told_to_retry(reply);
+        }
+    }
+    agent.run("fees", json!({"days_late": 9})).await.expect(201);
+    agent.submit("other", files(TABLE), None).await;
+    while runs.try_join_next().is_some() {}
+    assert!(!runs.is_empty(), "other work waited for them all");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn past_the_queue_for_a_commit_runs_are_refused_and_none_is_lost() {
+    allow_many_sockets();
     let app = TestApp::new();
     let (agent, _) = signed_fees(&app).await;
     agent.run("fees", json!({"days_late": 0})).await.expect(201);

@@ -125,7 +125,7 @@ impl Reader<'_, '_> {
             (cells.iter().any(|it| it.formula.is_some()), Severity::Warning, "formula_value", "has formulas. Their saved values are read, and will not change with a case".to_owned()),
             (is_bound, Severity::Warning, "exact_values", "sounds like a limit, but its cells match only those exact values. For a limit, write “>= 18” or “up to 65”".to_owned()),
             (is_plain_input && cells.iter().any(is_catch_all), Severity::Warning, "exact_values", "has a word such as “other”, which matches only that word. For the remaining cases, write “otherwise”".to_owned()),
-            (is_plain_input && cells.last().is_some_and(|it| grid::is_total(it.text.trim())), Severity::Warning, "total_row", "ends with a word for a total, and that row is read as a rule. If it only adds up the others, remove it".to_owned()),
+            (is_plain_input && cells.last().is_some_and(|it| grid::total_of(it.text.trim()).is_some()), Severity::Warning, "total_row", "ends with a word for a total, and that row is read as a rule. If it only adds up the others, remove it".to_owned()),
             (says_default, Severity::Warning, "default_row", "has the word “default”, which is taken to mean every other case. If it is a value of its own, put it in quotation marks".to_owned()),
             (may_have_slipped, Severity::Warning, "slipped_cells", "has a bare number, so a row’s cells may have moved along. If a number such as 1,500 comes before it, put that in quotation marks".to_owned()),
             (is_mixed, Severity::Warning, "unit", format!("has numbers in “{}” and numbers without a unit. They are all taken to be in the same", unit.clone().unwrap_or_default())),
