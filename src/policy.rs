@@ -51,6 +51,11 @@ pub trait Policy: Any + Send + Sync {
         None
     }
 
+    /// Whether `evaluate` waits its turn for a child process, and so must hold up no other kind.
+    fn is_sandboxed(&self) -> bool {
+        false
+    }
+
     /// What `evaluate` concludes, for those who need no trace.
     fn conclude(&self, case: &Case<'_>) -> Result<Conclusion, CaseError> {
         Ok(self.evaluate(case, None)?.conclusion)

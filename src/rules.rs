@@ -227,6 +227,10 @@ impl Policy for Rules {
         check::check(self, source)
     }
 
+    fn is_sandboxed(&self) -> bool {
+        true
+    }
+
     fn evaluate(&self, case: &Case<'_>, source: Option<&Source>) -> Result<Outcome, CaseError> {
         let (function, call) = self.call(case.function, case.inputs)?;
         let outputs = sandbox::run(&self.block, vec![call])?.remove(0)?;

@@ -75,7 +75,9 @@ pub struct Service {
     loads_for_runs: Arc<WorkQueue>,
     /// Nor must a run that is too long to evaluate on its request's thread.
     evaluations: Arc<WorkQueue>,
-    /// Nor a webhook, whose sender may give up after ten seconds.
+    /// Apart from those, since a flood of slow rule blocks would otherwise shut out every table.
+    sandboxed_evaluations: Arc<WorkQueue>,
+    /// A webhook's sender may give up after ten seconds.
     deliveries: Arc<WorkQueue>,
     /// A step holds the write lock, so it must not wait behind anything.
     steps: Arc<WorkQueue>,
@@ -109,6 +111,7 @@ impl Service {
             heavy_work: WorkQueue::by_core().into(),
             loads_for_runs: WorkQueue::by_core().into(),
             evaluations: WorkQueue::for_evaluations().into(),
+            sandboxed_evaluations: WorkQueue::for_evaluations().into(),
             deliveries: WorkQueue::by_core().into(),
             steps: WorkQueue::by_core().into(),
             recorder: Arc::default(),

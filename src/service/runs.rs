@@ -115,6 +115,10 @@ impl Service {
         if let Some(outcome) = content.policy.evaluate_briefly(&case, content.source()) {
             return Ok(outcome);
         }
+        let queue = match content.policy.is_sandboxed() {
+            true => &self.sandboxed_evaluations,
+            false => &self.evaluations,
+        };
         let (content, inputs, function) =
             (content.clone(), inputs.clone(), function.map(str::to_owned));
         let work = move || {
@@ -125,7 +129,7 @@ impl Service {
             };
             content.policy.evaluate(&case, content.source())
         };
-        self.evaluations.run(work).await
+        queue.run(work).await
     }
 
     /// A run that waits makes an event, and events take turns.

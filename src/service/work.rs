@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use super::{Error, Result};
 
 const PLACES_PER_CORE: usize = 128;
-/// Starlark's threads only wait for its children, so there are enough to leave tables some.
+/// More than there are cores, so that a few slow runs share the processor with the quick ones.
 const EVALUATING_THREADS: usize = 32;
 const EVALUATIONS_THAT_MAY_WAIT: usize = 1_024;
 

@@ -392,14 +392,17 @@ async fn work_past_a_limit() {
     let node = |n| format!("- {{id: n{n}, expression: 'count(for b in 1..30 return a = a)'}}\n");
     let long = "a".repeat(500_000);
     let test = |n| format!("- {{name: t{n}, inputs: {{a: {long}}}, expect: {{n1: 30}}}}\n");
-    for (limit, nodes, tests) in [("20,000,000", 22, 1), ("100,000,000", 20, 6)] {
-        let files = json!({
-            "workflow.yaml": workflow("  a: {type: string}\n", &many(nodes, node)),
-            "tests/all.yaml": many(tests, test),
-        });
-        it.check(limit, "decision", files).await;
-    }
-    it.finish().await;
+    let reading = workflow("  a: {type: string}\n", &many(22, node));
+    let files = json!({"workflow.yaml": reading, "tests/all.yaml": many(5, test)});
+    it.check("100,000,000", "decision", files).await;
+
+    let files = json!({"workflow.yaml": reading});
+    it.agent.submit("reading", files, None).await;
+    it.owner.sign("reading").await;
+    let reply = it.agent.run("reading", json!({"a": long})).await;
+    it.note("20,000,000", &reply);
+    assert_eq!(it.missed, [""; 0]);
+    it.agent.run("reading", json!({"a": "a"})).await.expect(201);
 }
 
 #[tokio::test]

@@ -46,7 +46,7 @@ fn allow_many_sockets() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn past_the_queue_of_long_evaluations_they_are_refused_and_other_work_goes_on() {
+async fn past_the_queue_of_slow_rule_blocks_they_are_refused_and_tables_still_run() {
     allow_many_sockets();
     let app = TestApp::new();
     let (agent, owner) = signed_fees(&app).await;
@@ -67,6 +67,7 @@ async fn past_the_queue_of_long_evaluations_they_are_refused_and_other_work_goes
             break assert_told_to_retry(reply);
         }
     }
+    // A table's first run is not yet known to be brief, so it too needs a thread.
     agent.run("fees", json!({"days_late": 9})).await.expect(201);
     agent.submit("other", files(TABLE), None).await;
     while runs.try_join_next().is_some() {}
