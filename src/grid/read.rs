@@ -96,15 +96,14 @@ fn likeliest_separator(text: &str) -> char {
     let lines = unquoted_lines(text);
     let score = |separator: &char| {
         let mut by_count = HashMap::<usize, usize>::new();
+        let each_in = |line: &str, is: fn((&str, &str)) -> bool| {
+            (line.match_indices(*separator)).all(|(at, _)| is(line.split_at(at)))
+        };
         // A separator that is plain on one line, such as the header, is no decimal comma on the rest.
-        let is_never_plain = lines.iter().all(|line| {
-            (line.match_indices(*separator))
-                .all(|(at, _)| could_be_within_a_cell(line.split_at(at)))
-        });
+        let is_never_plain = lines.iter().all(|it| each_in(it, could_be_within_a_cell));
         for line in &lines {
             let count = line.matches(*separator).count();
-            let is_prose = line.matches(&format!("{separator} ")).count() == count;
-            let is_doubtful = is_prose || is_never_plain;
+            let is_doubtful = is_never_plain || each_in(line, is_spaced_as_in_prose);
             if count > 0 {
                 *by_count.entry(count).or_default() += if is_doubtful { 1 } else { 2 };
             }
@@ -115,12 +114,15 @@ fn likeliest_separator(text: &str) -> char {
     found.max_by_key(score).unwrap_or(',')
 }
 
+fn is_spaced_as_in_prose((_, rest): (&str, &str)) -> bool {
+    rest[1..].starts_with(' ')
+}
+
 /// Whether the separator that begins `rest` is spaced as in prose, or placed as a decimal comma.
 fn could_be_within_a_cell((before, rest): (&str, &str)) -> bool {
     let is_digit = |it: char| it.is_ascii_digit();
-    let after = &rest[1..];
-    after.starts_with(' ')
-        || rest.starts_with(',') && before.ends_with(is_digit) && after.starts_with(is_digit)
+    is_spaced_as_in_prose((before, rest))
+        || rest.starts_with(',') && before.ends_with(is_digit) && rest[1..].starts_with(is_digit)
 }
 
 /// The first lines that hold anything, without what they have in quotation marks.
