@@ -93,6 +93,17 @@ fn straightened(printed: &str) -> String {
     spaced.replace(['“', '”', '’', '\''], "")
 }
 
+/// What stops the draft: all that is said of files that are refused, or else its errors alone.
+fn refusal(code: i32, printed: &str) -> String {
+    if code == 2 {
+        return printed.to_owned();
+    }
+    let report: Value = serde_json::from_str(printed).unwrap();
+    let findings = report["findings"].as_array().unwrap().iter();
+    let errors = findings.filter(|it| it["severity"] == "error");
+    errors.map(Value::to_string).collect()
+}
+
 #[test]
 fn a_draft_of_any_kind_is_the_same_however_it_is_saved() {
     for (_, files) in drafts() {
@@ -118,7 +129,7 @@ fn what_a_word_processor_does_changes_nothing_or_is_named() {
             for chosen in [typed, "terms.md"] {
                 let (code, printed) = check(&files, saving, |it| it == chosen);
                 let is_same = code == clean.0 && straightened(&printed) == straightened(&clean.1);
-                if !(is_same || code != 0 && printed.to_lowercase().contains(cause)) {
+                if !(is_same || refusal(code, &printed).to_lowercase().contains(cause)) {
                     unnamed.push(format!("{cause} in {chosen} of {typed}: {printed:.900}"));
                 }
             }
